@@ -59,17 +59,6 @@ class Box:
         """The parts up to and above a threshold."""
         return self & Box({measure: (-math.inf, threshold)}), self & Box({measure: (threshold, math.inf)})
 
-    def join(self, other: "Box") -> "Box | None":
-        """The union of two boxes that share a whole face, or None if they do not."""
-        differing = [m for m in {**self.limits, **other.limits} if self.along(m) != other.along(m)]
-        if len(differing) != 1:
-            return None
-        (low, seam), (start, high) = sorted(box.along(differing[0]) for box in (self, other))
-        if seam != start:
-            return None
-        limits = {**self.limits, differing[0]: (low, high)}
-        return Box({measure: span for measure, span in limits.items() if span != _EVERYTHING})
-
 
 def parse_condition(text: str) -> Box:
     """Read text such as `density > 0.4 and 2 <= members < 10`."""

@@ -52,7 +52,7 @@ class Cycle:
         criteria: Sequence[Criteria],
         *,
         grow: bool = True,
-        consulted: np.ndarray = _NO_RECORD,
+        consulted: np.ndarray | None = None,
         progress: Progress | None = None,
     ) -> None:
         """Finish these walks, each under its candidate's row of `weights` and `criteria`.
@@ -64,7 +64,9 @@ class Cycle:
         while len(active):
             self._locate_new_states()
             trees = (space.parent, space.action, space.child, space.satisfaction, self._area)
-            walker.advance(walks, active, *trees, weights, table, consulted)
+            walker.advance(
+                walks, active, *trees, weights, table, _NO_RECORD if consulted is None else consulted
+            )
             if not grow:
                 return
             active = active[walks["wanted"][active] != NONE]

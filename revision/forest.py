@@ -52,6 +52,10 @@ class Forest:
             depth[states] += 1
         return depth
 
+    def level(self, states: np.ndarray) -> np.ndarray:
+        """A number that states share if they have the same tree and depth, and that sorts by these."""
+        return self.tree[states].astype(np.int64) * len(self.tree) + self.depth[states]
+
     def path(self, state: int) -> list[int]:
         """The states from the root down to this one."""
         path = [int(state)]

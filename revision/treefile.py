@@ -97,16 +97,13 @@ def read_trees(path: str | PathLike[str], *, fingerprint: Mapping[str, Any] | No
         ) from error
 
 
-def _refuse_other_settings(logged: Mapping[str, Any], wanted: Mapping[str, Any]) -> None:
+def _refuse_other_settings(logged: Mapping[str, Any], wanted: Mapping[str, Any], table: str = "") -> None:
     for key in {**wanted, **logged}:
         then, now = logged.get(key), wanted.get(key)
         if isinstance(then, dict) and isinstance(now, dict):
-            try:
-                _refuse_other_settings(then, now)
-            except RevisionError as error:
-                raise RevisionError(f"its {key}: {str(error).removeprefix('its ')}") from None
+            _refuse_other_settings(then, now, f"{table}{key}.")
         elif then != now:
-            raise RevisionError(f"its {key} is {then}, but this run's is {now}")
+            raise RevisionError(f"its {table}{key} is {then}, but this run's is {now}")
 
 
 def _read_part(archive: zipfile.ZipFile, part: int, schema: Schema) -> Forest:

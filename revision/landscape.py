@@ -1,0 +1,170 @@
+"""The space of rule bases that the local search moves through, scored by replay."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from revision import walker
+from revision.areas import Areas
+from revision.cycle import Cycle, Progress
+from revision.filtering import MoveFilter
+from revision.forest import NONE
+from revision.perf import BALANCE, perf
+from revision.rulebase import MAX_WEIGHT, Criteria
+from revision.space import StateSpace
+
+LADDERS: Mapping[str, Sequence[float]] = {
+    "min_gain": (0.001, 0.002, 0.005, 0.01, 0.02, 0.03, 0.05),
+    "satisfaction": (0.9, 0.95, 0.97, 0.98, 0.99, 0.995),
+    "max_states": (10, 15, 20, 30, 50, 100, 200),
+    "patience": (0, 1, 2, 3, 4, 6, 8, 12, 20),
+    "patience_above": (0.0, 0.5, 0.6, 0.7, 0.8, 0.9),
+}
+"""The values that each criterion may take, besides its initial one."""
+
+_SHORTFALL_COST = 10.0
+"""For each unit of satisfaction below the floor: steep, but a search may cross it."""
+
+
+class Point(NamedTuple):
+    """A step of the convergence curve: the best rule base after so many were tested."""
+
+    tested: int
+    perf: float
+    satisfaction: float
+    states: float
+
+
+class Replays(NamedTuple):
+    """For each candidate (row) and tree (column)."""
+
+    satisfaction: np.ndarray
+    states: np.ndarray
+    finished: np.ndarray
+    """False where a walk left the logged trees and nothing could compute the state that it needed.
+    The figures are then the worst that the walk could end with: its best so far, and its cap."""
+
+
+def replay(
+    cycle: Cycle,
+    candidates: np.ndarray,
+    trees: np.ndarray,
+    weights: np.ndarray,
+    criteria: Sequence[Criteria],
+    consulted: np.ndarray | None = None,
+) -> Replays:
+    """Walk each of these trees under the candidate beside it."""
+    space = cycle.space
+    walks = walker.start(candidates, space.roots[trees])
+    cycle.run(walks, weights, criteria, grow=space.problem is not None, consulted=consulted)
+    finished = walks["wanted"] == NONE
+    caps = np.array([own.max_states for own in criteria])[candidates]
+    return Replays(space.satisfaction[walks["best"]], np.where(finished, walks["visited"], caps), finished)
+
+
+class Landscape:
+    """A current solution, its neighbours and the best solution tested so far.
+
+    A solution has one setting for each variable: first the areas' weights, then each criterion's
+    place on its ladder. A move is a row of (variable, setting).
+    """
+
+    def __init__(
+        self,
+        space: StateSpace,
+        areas: Areas,
+        criteria: Criteria,
+        *,
+        budget: int,
+        ladders: Mapping[str, Sequence[float]] = LADDERS,
+        move_filter: MoveFilter | None = None,
+        coefficient: float = 0.0,
+        balance: float = BALANCE,
+        max_loss: float = 1.0,
+        progress: Progress | None = None,
+    ) -> None:
+        self.budget, self.coefficient, self.move_filter = budget, coefficient, move_filter
+        self._cycle, self._areas = Cycle(space, areas), len(areas)
+        self._balance, self._progress = balance, progress
+        self._ladders = [sorted({own, *ladders.get(name, ())}) for name, own in criteria._asdict().items()]
+        settings = [MAX_WEIGHT + 1] * len(areas) + [len(ladder) for ladder in self._ladders]
+        self._all_moves = np.array([(v, s) for v, count in enumerate(settings) for s in range(count)])
+        rungs = [ladder.index(own) for ladder, own in zip(self._ladders, criteria, strict=True)]
+        self.initial = np.array([*areas.weights, *rungs], np.int8)
+        self._floor = -np.inf
+        self.restart(self.initial)
+        self._floor = self._satisfaction.mean() - max_loss
+        self.tested = 0
+        self.best, self.best_value = self.current, self.value
+        self.history = [self._point(0, self._satisfaction, self._states)]
+
+    @property
+    def exhausted(self) -> bool:
+        return self.tested >= self.budget
+
+    def criteria(self, solution: np.ndarray) -> Criteria:
+        rungs = solution[self._areas :].tolist()
+        return Criteria._make(ladder[rung] for ladder, rung in zip(self._ladders, rungs, strict=True))
+
+    def moves(self) -> np.ndarray:
+        """The moves from the current solution that can change a walk and that pass the filter."""
+        variable, setting = self._all_moves.T
+        moves = self._all_moves[(self.current[variable] != setting) & self._depends[variable].any(axis=1)]
+        if self.move_filter is None:
+            return moves
+        kept = moves[:, 0] >= self._areas  # The examples say nothing about criteria.
+        variable, setting = moves[~kept].T
+        kept[~kept] = self.move_filter.keeps(self.current[: self._areas], variable, setting, self.coefficient)
+        return moves[kept]
+
+    def test(self, moves: np.ndarray) -> np.ndarray:
+        """The value of the solution that each move leads to. Only the walks that it can change are redone."""
+        solutions = np.tile(self.current, (len(moves), 1))
+        solutions[np.arange(len(moves)), moves[:, 0]] = moves[:, 1]
+        satisfaction, states = (np.tile(row, (len(moves), 1)) for row in (self._satisfaction, self._states))
+        redone = np.nonzero(self._depends[moves[:, 0]])
+        satisfaction[redone], states[redone], _ = self._replay(solutions, *redone)
+        values = self._value(satisfaction, states)
+        for index in np.flatnonzero(values > self.best_value).tolist():
+            if values[index] > self.best_value and satisfaction[index].mean() >= self._floor:
+                self.best, self.best_value = solutions[index], values[index]
+                self.history.append(self._point(self.tested + index + 1, satisfaction[index], states[index]))
+        self.tested += len(moves)
+        if self._progress:
+            self._progress(min(self.tested, self.budget), self.budget)
+        return values
+
+    def go(self, move: np.ndarray) -> None:
+        solution = self.current.copy()
+        solution[move[0]] = move[1]
+        self.restart(solution)
+
+    def restart(self, solution: np.ndarray) -> None:
+        """Make any solution the current one."""
+        trees = np.arange(len(self._cycle.space))
+        consulted = np.zeros((len(trees), len(solution)), np.bool_)
+        consulted[:, self._areas :] = True
+        self._satisfaction, self._states, _ = self._replay(
+            solution[None], np.zeros_like(trees), trees, consulted
+        )
+        self._depends = np.ascontiguousarray(consulted.T)
+        self.current, self.value = solution, float(self._value(self._satisfaction, self._states))
+
+    def _replay(
+        self,
+        solutions: np.ndarray,
+        candidates: np.ndarray,
+        trees: np.ndarray,
+        consulted: np.ndarray | None = None,
+    ) -> Replays:
+        criteria = [self.criteria(solution) for solution in solutions]
+        return replay(self._cycle, candidates, trees, solutions, criteria, consulted)
+
+    def _value(self, satisfaction: np.ndarray, states: np.ndarray) -> np.ndarray:
+        shortfall = np.maximum(self._floor - satisfaction.mean(axis=-1), 0)
+        return perf(satisfaction, states, self._balance) - _SHORTFALL_COST * shortfall
+
+    def _point(self, tested: int, satisfaction: np.ndarray, states: np.ndarray) -> Point:
+        value = perf(satisfaction, states, self._balance)
+        return Point(tested, float(value), float(satisfaction.mean()), float(states.mean()))

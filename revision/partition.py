@@ -1,0 +1,71 @@
+"""Cut each action's measure space into areas in which the action behaves alike (section 3.1)."""
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from revision.areas import Areas
+from revision.best_paths import Examples
+from revision.conditions import Box
+from revision.rulebase import Rule, RuleBase
+
+LEAVES = 4
+_LEAST_SHARE = 0.03
+"""Of the examples' weight, in one leaf."""
+_ROUNDING_SHARE = 0.01
+"""Of a node's examples, that may change sides when its threshold is rounded for the reader."""
+
+
+def partition(rules: RuleBase, examples: Examples, *, leaves: int = LEAVES) -> Areas:
+    """Learn up to `leaves` boxes for each action, and cut its rules along them.
+
+    Each area keeps the weight of the rule that it came from, so the areas behave exactly as the rules do.
+    """
+    areas = {}
+    for index, (action, names) in enumerate(rules.schema.actions.items()):
+        rows = examples.tried[:, index]
+        values = examples.measures[rows][:, [rules.schema.measures.index(name) for name in names]]
+        # The ideal action must come first and a fruitless one must not be tried: both are worth an area.
+        behaviour = np.where(examples.ideal == index, 2, examples.valid[:, index])[rows]
+        boxes = _learn_boxes(names, values, behaviour, examples.weight[rows], leaves)
+        pieces = itertools.product(boxes, rules.actions[action].in_order())
+        areas[action] = [Rule(both, rule.weight) for box, rule in pieces if (both := rule.when & box)]
+    return Areas(rules.schema, areas)
+
+
+def _learn_boxes(
+    names: Sequence[str], values: np.ndarray, behaviour: np.ndarray, weight: np.ndarray, leaves: int
+) -> list[Box]:
+    from sklearn.tree import DecisionTreeClassifier
+
+    if not values.size or leaves < 2:
+        return [Box()]
+    learner = DecisionTreeClassifier(
+        criterion="entropy", max_leaf_nodes=leaves, min_weight_fraction_leaf=_LEAST_SHARE, random_state=0
+    )
+    tree = learner.fit(values, behaviour, sample_weight=weight).tree_
+
+    def descend(node: int, box: Box, inside: np.ndarray) -> Iterator[Box]:
+        if tree.children_left[node] < 0:
+            yield box
+            return
+        column = inside[:, tree.feature[node]]
+        threshold = _round(tree.threshold[node], column)
+        lower, upper = box.split(names[tree.feature[node]], threshold)
+        yield from descend(tree.children_left[node], lower, inside[column <= threshold])
+        yield from descend(tree.children_right[node], upper, inside[column > threshold])
+
+    return list(descend(0, Box(), values))
+
+
+def _round(threshold: float, values: np.ndarray) -> float:
+    """The number with the fewest digits that parts the values much as the threshold does."""
+    magnitude = math.floor(math.log10(abs(threshold) or 1))
+    steps = [10.0 ** (magnitude - digits) for digits in range(6)]
+    candidates = [0.0, *(way(threshold / step) * step for step in steps for way in (math.floor, math.ceil))]
+    for candidate in np.array(candidates, np.float32):
+        if ((values <= candidate) != (values <= threshold)).sum() <= _ROUNDING_SHARE * len(values):
+            return float(candidate)
+    return float(np.float32(threshold))
