@@ -1,0 +1,29 @@
+"""Generalise building footprints for smaller map scales."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from agentgen.errors import InputError
+    from agentgen.reading import read_town
+    from agentgen.specification import Specification
+
+# Imported on first use, so that `agentgen --help` need not wait for GeoPandas and Numba.
+_HOMES = {
+    "InputError": "agentgen.errors",
+    "Specification": "agentgen.specification",
+    "read_town": "agentgen.reading",
+}
+__all__ = ["InputError", "Specification", "read_town"]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("agentgen-maps")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'agentgen' has no attribute '{name}'")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -3,3 +3,7 @@
 
 class InputError(ValueError):
     """The user's data or settings cannot be used. The message names the cause and the mend."""
+
+
+class RunError(RuntimeError):
+    """The machine let a job down, as with a full disk or a dead worker. No output was changed."""

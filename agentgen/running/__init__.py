@@ -1,0 +1,1 @@
+"""Cut a town into partitions, draw them on any number of workers, and put the results together."""
