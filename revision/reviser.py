@@ -111,9 +111,14 @@ def revise(
     settings: Settings | None = None,
     *,
     noun: str = "instances",
+    explorer: Callable[[np.ndarray], Forest] | None = None,
     progress: StageProgress | None = None,
 ) -> Revision:
-    """Find better rules for a problem, or for logged trees. `noun` names the instances in messages."""
+    """Find better rules for a problem, or for logged trees. `noun` names the instances in messages.
+
+    An `explorer` is given the numbers of the sampled instances and returns their explored trees,
+    so that the caller can share that work between processes.
+    """
     settings = settings or Settings()
     rng = np.random.default_rng(settings.seed)
 
@@ -123,14 +128,16 @@ def revise(
     instances = source if isinstance(source, Forest) else Pool([source])
     sample, held_out = _split(_root_measures(instances, rules), settings, noun, rng)
 
-    space = StateSpace(instances.take(sample))
-    full = exploration.explore(space, rules.criteria, cap=settings.cap, progress=stage("Exploring"))
-    areas, landscape = _landscape(space, rules, settings, stage("Searching"))
+    space = StateSpace(instances.take(sample), explorer(sample) if explorer else None)
+    full = exploration.explore(
+        space, rules.criteria, cap=settings.cap, progress=None if explorer else stage("exploring")
+    )
+    areas, landscape = _landscape(space, rules, settings, stage("searching"))
     (METHODS[settings.method] if isinstance(settings.method, str) else settings.method)(landscape, rng)
     candidate = _rule_base(rules, areas, landscape)
 
     check = StateSpace(instances.take(held_out))
-    before = solve(check, rules, progress=stage("Checking"))
+    before = solve(check, rules, progress=stage("checking"))
     after = _replay(check, candidate)
     return Revision(
         initial=rules,

@@ -95,7 +95,7 @@ def test_replay_and_live_run_and_the_plain_recursion_agree(seed):
     full, capped = StateSpace(problem), StateSpace(problem)
     assert explore(full, Criteria(satisfaction=1.0), cap=100_000).all()
     assert not explore(capped, Criteria(), cap=10).all()
-    for source in (full.forest, live.forest, capped):
+    for source in (full.forest, live.forest, StateSpace(problem, capped.forest), capped):
         replayed = solve(source, rules)
         assert replayed.states.tolist() == live.states.tolist()
         assert replayed.satisfaction.tolist() == live.satisfaction.tolist()
