@@ -1,0 +1,1 @@
+"""Building agents and group agents: their states, actions, measures and constraints."""

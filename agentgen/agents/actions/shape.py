@@ -1,0 +1,34 @@
+"""Generalise the members: each building agent mends its own shape."""
+
+from agentgen.agents.building import UNKNOWN, building, drawn_anew, no_buildings
+from agentgen.agents.drawings import Drawings, Scene, pack, unpack
+from agentgen.agents.shaping import shaped
+from agentgen.compiled import kernel
+from agentgen.geometry.outline import wall_direction
+
+
+def shape(scene: Scene, drawings: Drawings) -> Drawings:
+    """Enlarge, widen, simplify and square each building."""
+    return reshape(scene, drawings, False)
+
+
+@kernel
+def reshape(scene: Scene, drawings: Drawings, only_new: bool) -> Drawings:
+    """Run the building agents. With `only_new`, only those of outlines made since the last survey."""
+    children = []
+    for i in range(len(drawings.states)):
+        site, buildings = unpack(scene, drawings, i)
+        child = no_buildings()
+        for b in buildings:
+            finished = b.flaw == 0 and (b.done or wall_direction(b.outline)[1] > 1 - 1e-9)
+            if finished or (only_new and b.flaw != UNKNOWN):
+                child.append(b)
+                continue
+            parts, done = shaped(b.outline, site.limits)
+            for part in parts:
+                if len(parts) == 1:
+                    child.append(building(part, b.members, b.done | done, b.home, UNKNOWN))
+                else:
+                    child.append(drawn_anew(site, part, b.members, b.done | done))
+        children.append(child)
+    return pack(drawings, children)

@@ -1,0 +1,63 @@
+"""Fitting an outline into the room that it has: carved by fences, then simplified inside what is left."""
+
+from agentgen.compiled import helper
+from agentgen.geometry.fences import Fence, add_cutter, add_walls, with_cutters
+from agentgen.geometry.outline import (
+    Outline,
+    area_and_centre,
+    as_outline,
+    bounds_of,
+    extend,
+    no_points,
+    wall_direction,
+)
+from agentgen.geometry.overlay import enclosed, polygons_of
+from agentgen.geometry.points import is_nowhere
+from agentgen.geometry.simplification import simplified
+from agentgen.geometry.squaring import squared_up
+from agentgen.structure.site import Limits
+
+MAX_ROUNDS = 200
+PLAY = 0.4
+"""Squaring moves a corner by at most this share of the finest detail."""
+
+
+@helper
+def fitted(outline: Outline, fences: list[Fence], limits: Limits) -> list[Outline]:
+    """The parts of the outline that keep clear of the fences and of each other, with no fine detail.
+
+    Parts under a third of the least area are left out. The walls of the others are added to `fences`.
+    """
+    least, bounds, hemmed = limits.area / 3, bounds_of(outline), len(fences) > 0
+    parts, work = [outline for _ in range(0)], [(outline, False)]
+    for _ in range(MAX_ROUNDS):
+        if len(work) == 0:
+            break
+        shape, square = work.pop()
+        rings = with_cutters(shape, fences, limits.gap)
+        if len(rings) == len(shape):
+            rings, stuck = simplified(shape, limits.detail, fences)
+            if not is_nowhere(stuck):
+                rings = _bitten(rings, stuck, limits)
+            elif len(rings) and not square:
+                rings, square = squared_up(rings, PLAY * limits.detail, hemmed), True
+            elif len(rings) == len(shape):
+                parts.append(rings)
+                add_walls(fences, rings, limits.gap, bounds, limits.gap)
+                continue
+        for part in polygons_of(enclosed(rings), least):
+            work.append((part, square))
+            if len(work) > 1 and area_and_centre(work[-2][0])[0] > area_and_centre(part)[0]:
+                work[-2], work[-1] = work[-1], work[-2]  # The largest part has the first claim.
+    return parts
+
+
+@helper
+def _bitten(rings: Outline, at: complex, limits: Limits) -> Outline:
+    """The rings with a square cutter at a place that no edit mends: it cuts a neck and opens a notch."""
+    points = no_points()
+    extend(points, rings)
+    add_cutter(
+        points, Fence(at, at + 1e-6 * wall_direction(rings)[0], limits.detail * 1.01), 2 * limits.detail
+    )
+    return as_outline(points)

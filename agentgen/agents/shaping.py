@@ -1,0 +1,125 @@
+"""The building agent, which makes one shape legible and changes it as little as it can."""
+
+import math
+
+from agentgen.agents.building import ENLARGED, RECTANGLE, SIMPLIFIED, SOLID, SQUARED, WIDENED
+from agentgen.agents.fitting import fitted
+from agentgen.compiled import helper
+from agentgen.geometry.boxes import Box, bounding_box, box_outline
+from agentgen.geometry.fences import AMPLE, no_fences
+from agentgen.geometry.outline import (
+    Outline,
+    area_and_centre,
+    as_outline,
+    close_ring,
+    no_points,
+    perimeter,
+    ring_end,
+    smallest_rectangle,
+    transformed,
+    wall_direction,
+)
+from agentgen.geometry.overlay import add_buffer, enclosed, polygons_of
+from agentgen.structure.site import Limits
+
+ROUND = 0.94
+"""A circle's area is 1 for its perimeter, a regular octagon's 0.95 and a square's 0.79."""
+
+
+@helper
+def orientation(outline: Outline) -> complex:
+    """The walls' direction or, where they agree on none, that of the least bounding rectangle."""
+    axis, agreement = wall_direction(outline)
+    return axis if agreement > 0.15 else smallest_rectangle(outline)[0]
+
+
+@helper
+def legible_box(box: Box, area: float, limits: Limits) -> Box:
+    """The box scaled to `area`, or to the least area, and widened at the cost of length if it is too thin."""
+    quarter = max(area, limits.area * AMPLE) / 4
+    least = max(limits.width, limits.detail) * AMPLE / 2
+    long, short = max(box.half.real, box.half.imag), min(box.half.real, box.half.imag) + 1e-12
+    scale = math.sqrt(quarter / (long * short))
+    across = max(short * scale, least)
+    along = max(quarter / across, min(long * scale, long) * 0.9, across)
+    return Box(
+        box.centre, box.axis, complex(along, across) if long == box.half.real else complex(across, along)
+    )
+
+
+@helper
+def rectangle(outline: Outline, limits: Limits) -> Box:
+    """The legible rectangle with the outline's centre, orientation, elongation and, if it may, area."""
+    area, centre = area_and_centre(outline)
+    box = bounding_box(outline, orientation(outline))
+    return legible_box(Box(centre, box.axis, box.half), area, limits)
+
+
+@helper
+def enlarged(outline: Outline, least_area: float) -> Outline:
+    area, centre = area_and_centre(outline)
+    scale = math.sqrt(max(1.0, least_area * AMPLE / area))
+    return transformed(outline, centre, 1 + 0j, complex(scale, scale), centre)
+
+
+@helper
+def widened(outline: Outline, least_width: float) -> Outline:
+    axis, _, width = smallest_rectangle(outline)
+    centre = area_and_centre(outline)[1]
+    return transformed(outline, centre, axis, complex(1, max(1.0, least_width * AMPLE / width)), centre)
+
+
+@helper
+def regular_polygon(centre: complex, axis: complex, area: float, sides: int) -> Outline:
+    radius, points = math.sqrt(2 * area / (sides * math.sin(2 * math.pi / sides))), no_points()
+    for k in range(sides):
+        angle = 2 * math.pi * (k + 0.5) / sides
+        points.append(centre + axis * radius * complex(math.cos(angle), math.sin(angle)))
+    close_ring(points, 0)
+    return as_outline(points)
+
+
+@helper
+def shaped(outline: Outline, limits: Limits) -> tuple[list[Outline], int]:
+    """The legible shape, in one part unless a neck had to be cut, and the operations that made it."""
+    area, centre = area_and_centre(outline)
+    box = bounding_box(outline, orientation(outline))
+    done = (ENLARGED if area < limits.area else 0) | (WIDENED if 2 * box.half.imag < limits.width else 0)
+    solid, walls, whole = (
+        area >= SOLID * limits.area,
+        perimeter(outline),
+        ring_end(outline, 0) == len(outline) - 1,
+    )
+
+    sides = min(int(2 * math.sqrt(math.pi * area) / (limits.detail * 1.02)), 32)
+    if whole and sides >= 8 and 4 * math.pi * area > ROUND * walls**2 and box.half.imag > 0.9 * box.half.real:
+        return [regular_polygon(centre, box.axis, area, sides)], SIMPLIFIED
+
+    # A rectangle will do if what it adds is smaller than a visible notch, or lies in a thin rim.
+    spare = 4 * box.half.real * box.half.imag - area
+    slight = spare < max(limits.detail**2, min(0.1 * area, walls * limits.detail / 8))
+    if not (whole and slight) and (solid or (area >= limits.area and spare > 0.45 * area)):
+        shape = outline
+        if 2 * area / walls < 0.75 * limits.detail:  # All wings and no body, so none may be dropped.
+            rings = no_points()
+            add_buffer(rings, outline, limits.detail / 2 - area / walls)
+            for grown in polygons_of(enclosed(as_outline(rings)), area):
+                shape, done = grown, done | WIDENED
+        parts = fitted(shape, no_fences(), limits)
+        kept = sum([area_and_centre(part)[0] for part in parts])
+        if kept > 0.6 * area or (len(parts) and spare > 2 * area):
+            return [legible_part(part, limits) for part in parts], done | SIMPLIFIED | SQUARED
+    plain = len(outline) == 6
+    return [box_outline(rectangle(outline, limits))], done | (SQUARED if plain else RECTANGLE)
+
+
+@helper
+def legible_part(part: Outline, limits: Limits) -> Outline:
+    """A simplified part as it is or, if it is too small or too thin, its rectangle."""
+    area, corners = area_and_centre(part)[0], len(part) - 2
+    symbol = area < SOLID * limits.area and wall_direction(part)[1] < 0.97
+    if area < limits.area or symbol or (corners < 40 and smallest_rectangle(part)[2] < limits.width):
+        if corners > 4 and area > SOLID * limits.area:
+            return widened(part, limits.width)
+        return box_outline(rectangle(part, limits))
+    return part

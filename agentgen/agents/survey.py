@@ -1,0 +1,175 @@
+"""The survey of a state: one pass that takes every built-in measure."""
+
+import math
+
+import numpy as np
+
+from agentgen.agents.building import AMALGAMATED, LARGE, SOLID, UNKNOWN, Building, flaw_of
+from agentgen.agents.drawings import Drawings, Scene, unpack
+from agentgen.agents.faults import severity, troubles, weight_of
+from agentgen.compiled import helper, kernel
+from agentgen.geometry.boxes import form_of
+from agentgen.geometry.outline import nearest_point
+from agentgen.geometry.points import Bounds, cross, dot, squared, unit, within
+from agentgen.structure.site import Site
+
+MEASURES = {
+    "buildings": "The number of buildings drawn",
+    "built": "The share of the block that the group's footprints cover; 0 in open country",
+    "faults": "The number of buildings that cannot be printed as they are",
+    "illegible": "The number of buildings too small, too thin or too detailed",
+    "on_road": "The number of buildings too close to a road or other barrier",
+    "crowded": "The number of buildings too close to one of higher rank",
+    "solid_conflicts": "The number of solid buildings too close to a road or to each other",
+    "beside_large": "The number of buildings too close to a large one",
+    "houses": "The number of buildings drawn as symbols, under twice the least area",
+    "unshown": "The number of footprints with no building within reach",
+    "dropped": "The number of structures that no building stands for",
+    "ink": "The area drawn over the area built",
+    "flaws": "The weighted share of illegible shapes",
+    "severity": "The weighted mean severity of all faults",
+    "shown": "The share of footprints within reach of a printable building",
+    "large_kept": "The share of large structures' area at or beside a printable solid building",
+    "density_kept": "The agreement between each printable building's area and the built area nearest to it",
+    "kept": "The weighted share of structures that a printable building stands for",
+    "landmarks_kept": "The same for structures alone, on corners and at the ends of rows",
+    "position_kept": "How near the printable buildings are to their structures",
+    "form_kept": "How well they keep orientation, elongation, convexity and right angles",
+    "rows_kept": "How well neighbours in a row stay in line",
+}
+SURVEY = np.dtype([(name, "f8") for name in MEASURES])
+SHARED = 0.85
+"""A structure counts this much as kept if its building stands for others too."""
+
+
+def survey(scene: Scene, drawings: Drawings) -> np.ndarray:
+    """One record of measures for each state. Each building's `flaw` and `fault` are set in passing."""
+    records = np.zeros(len(drawings.states), SURVEY)
+    _survey(scene, drawings, records)
+    return records
+
+
+@kernel
+def _survey(scene: Scene, drawings: Drawings, records: np.ndarray) -> None:
+    for i in range(len(records)):
+        site, buildings = unpack(scene, drawings, i)
+        record, rows = records[i], drawings.buildings[drawings.states[i].start : drawings.states[i].stop]
+        record.buildings, record.built = len(buildings), scene.groups[drawings.states[i].group].built
+        _count_faults(site, buildings, rows, record)
+        _probe(site, buildings, rows, record)
+        _compare_with_sources(site, buildings, rows, record)
+
+
+@helper
+def _count_faults(site: Site, buildings: list[Building], rows: np.ndarray, record: np.record) -> None:
+    found, limits, total = troubles(site, buildings), site.limits, 0.0
+    for s in range(len(site.structures)):
+        total += weight_of(site, 1 << s)
+    for k in range(len(buildings)):
+        b, row, trouble = buildings[k], rows[k], found[k]
+        if row.flaw == UNKNOWN:
+            row.flaw = flaw_of(b.outline, b.area, limits)
+        row.fault, solid = severity(row.flaw, trouble), b.area >= SOLID * limits.area
+        record.houses += not solid
+        if row.fault:
+            weight = weight_of(site, b.members) / total
+            record.faults, record.severity = record.faults + 1, min(1.0, record.severity + weight * row.fault)
+            if row.flaw:
+                record.illegible, record.flaws = record.illegible + 1, min(1.0, record.flaws + weight)
+            record.on_road += trouble.road > 0
+            record.crowded += trouble.crowded > 0
+            record.solid_conflicts += solid and trouble.road + trouble.by_solid > 0
+            record.beside_large += trouble.by_large
+
+
+@helper
+def _probe(site: Site, buildings: list[Building], rows: np.ndarray, record: np.record) -> None:
+    """Take the measures that depend on the building nearest to each probe."""
+    limits, probes = site.limits, site.probes
+    loads, bounds = [0.0 for _ in buildings], [b.bounds for b in buildings]
+    built = counted = large = unloaded = 0.0
+    for probe in probes:
+        nearest, least, seen = -1, limits.reach**2, False
+        for k in range(len(bounds)):
+            if (
+                within(bounds[k], Bounds(probe.at, probe.at), limits.reach)
+                and least > 0
+                and not (seen and rows[k].fault)
+            ):
+                gap = squared(nearest_point(buildings[k].outline, probe.at) - probe.at)
+                seen |= gap <= limits.reach**2
+                if gap <= least and rows[k].fault == 0:
+                    nearest, least = k, gap
+        built, counted = built + probe.area, counted + probe.count
+        record.unshown += 0.0 if seen else probe.count
+        if nearest >= 0:
+            record.shown += probe.count
+            loads[nearest] += probe.area
+        else:
+            unloaded += probe.area
+        if site.structures[probe.structure].area >= LARGE * limits.area:
+            large += probe.area
+            if nearest >= 0 and buildings[nearest].area >= SOLID * limits.area:
+                record.large_kept += probe.area * min(1.0, max(0.0, 2 - math.sqrt(least) / limits.detail))
+    common, either = 0.0, unloaded
+    for k in range(len(buildings)):
+        record.ink += buildings[k].area / built
+        if rows[k].fault == 0:
+            common, either = (
+                common + min(loads[k], buildings[k].area),
+                either + max(loads[k], buildings[k].area),
+            )
+    record.shown /= counted
+    record.large_kept = record.large_kept / large if large else record.shown
+    record.density_kept = common / either
+
+
+@helper
+def _compare_with_sources(site: Site, buildings: list[Building], rows: np.ndarray, record: np.record) -> None:
+    """Take the measures that hold each structure against the printable building that stands for it."""
+    structures, limits = site.structures, site.limits
+    host, drawn = [-1 for _ in structures], 0
+    for k in range(len(buildings)):
+        drawn |= buildings[k].members
+        for s in range(len(structures)):
+            if rows[k].members >> s & 1 and rows[k].fault == 0 and host[s] < 0:
+                host[s] = k
+    total = landmarks = links = 0.0
+    for s in range(len(structures)):
+        source, weight = structures[s], weight_of(site, 1 << s)
+        total, landmarks = total + weight, landmarks + weight * source.landmark
+        links += source.next_in_row >= 0
+        record.dropped += not drawn >> s & 1 and source.area > limits.area / 2
+        if host[s] < 0:
+            continue
+        b = buildings[host[s]]
+        kept = weight * (1.0 if b.members == 1 << s else SHARED)
+        record.kept += kept
+        record.landmarks_kept += kept * source.landmark
+        if b.done & AMALGAMATED:  # Its structures are in place, and their own forms no longer show.
+            record.position_kept, record.form_kept = record.position_kept + weight, record.form_kept + kept
+        else:
+            record.position_kept += weight / (
+                1 + squared(b.centre - source.home) / (2 * limits.reach**2 + b.area)
+            )
+            record.form_kept += weight * _likeness(b, source)
+        if source.next_in_row >= 0 and host[source.next_in_row] >= 0:
+            step = structures[source.next_in_row].home - source.home
+            bend = cross(unit(step), buildings[host[source.next_in_row]].centre - b.centre)
+            record.rows_kept += 1 / (1 + (bend / limits.detail) ** 2)
+    record.kept, record.position_kept = record.kept / total, record.position_kept / total
+    record.form_kept /= total
+    record.landmarks_kept = record.landmarks_kept / landmarks if landmarks else record.kept
+    record.rows_kept = record.rows_kept / links if links else record.kept
+
+
+@helper
+def _likeness(b: Building, source: np.record) -> float:
+    form = form_of(b.outline, b.area)
+    orientation = (dot(form.axis, source.axis) ** 2 - cross(form.axis, source.axis) ** 2) ** 2
+    elongation, convexity = (
+        1 - abs(form.elongation - source.elongation),
+        1 - abs(form.convexity - source.convexity),
+    )
+    squareness = max(0.0, 1 - 4 * max(0.0, source.squareness - form.squareness))
+    return (orientation + elongation + convexity + squareness) / 4

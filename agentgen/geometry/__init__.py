@@ -1,0 +1,1 @@
+"""Plane geometry for the kernels. A point is a complex number, so multiplying turns it."""

@@ -1,0 +1,1 @@
+"""From footprints and roads to independent groups: blocks, structures, groups and territories."""
