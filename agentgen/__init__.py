@@ -4,17 +4,22 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from agentgen.errors import InputError
+    from agentgen.api import generalise
+    from agentgen.errors import InputError, RunError
     from agentgen.reading import read_town
+    from agentgen.result import Result
     from agentgen.specification import Specification
 
 # Imported on first use, so that `agentgen --help` need not wait for GeoPandas and Numba.
 _HOMES = {
     "InputError": "agentgen.errors",
+    "Result": "agentgen.result",
+    "RunError": "agentgen.errors",
+    "generalise": "agentgen.api",
     "Specification": "agentgen.specification",
     "read_town": "agentgen.reading",
 }
-__all__ = ["InputError", "Specification", "read_town"]
+__all__ = ["InputError", "Result", "RunError", "Specification", "generalise", "read_town"]
 
 
 def __getattr__(name: str) -> Any:

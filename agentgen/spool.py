@@ -1,16 +1,20 @@
 """A table that may be larger than memory: written once in chunks, then read by row number."""
 
+import shutil
 import tempfile
+import weakref
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
+SPOOL_PREFIX = "spool-"
+
 
 def save_table(table: pa.Table, path: Path) -> None:
     with pa.OSFile(str(path), "wb") as file, pa.ipc.new_file(file, table.schema) as writer:
-        writer.write_table(table)
+        writer.write_table(table.combine_chunks())
 
 
 def map_table(path: Path) -> pa.Table:
@@ -24,22 +28,30 @@ class Spool:
 
     def __init__(self, schema: pa.Schema, folder: Path | None = None) -> None:
         self.schema = schema
-        self._folder = Path(tempfile.mkdtemp(dir=folder)) if folder else None
+        self._folder = Path(tempfile.mkdtemp(prefix=SPOOL_PREFIX, dir=folder)) if folder else None
+        if self._folder:
+            weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
         self._chunks: list[pa.Table | Path] = []
         self._starts = [0]
 
     def __len__(self) -> int:
         return self._starts[-1]
 
-    def append(self, table: pa.Table) -> None:
-        self._starts.append(len(self) + len(table))
-        table = table.combine_chunks()
-        if self._folder:
-            path = self._folder / f"{len(self._chunks)}.arrow"
-            save_table(table, path)
-            self._chunks.append(path)
-        else:
-            self._chunks.append(table)
+    @property
+    def starts(self) -> np.ndarray:
+        """The first row of each chunk."""
+        return np.array(self._starts[:-1], np.int64)
+
+    def chunk_of(self, rows: np.ndarray) -> np.ndarray:
+        return np.searchsorted(self.starts, rows, side="right") - 1
+
+    def append(self, chunk: pa.Table | Path) -> None:
+        """Add a table, or a file that holds one."""
+        if self._folder and not isinstance(chunk, Path):
+            table, chunk = chunk, self._folder / f"{len(self._chunks)}.arrow"
+            save_table(table, chunk)
+        self._chunks.append(chunk)
+        self._starts.append(len(self) + len(self._chunk(-1)))
 
     def chunks(self) -> Iterator[tuple[int, pa.Table]]:
         """Yield each chunk after the number of its first row."""
@@ -47,8 +59,8 @@ class Spool:
 
     def column(self, name: str) -> np.ndarray:
         """Return a copy of one whole column."""
-        empty = self.schema.empty_table()
-        return np.concatenate([table[name].to_numpy() for _, table in [(0, empty), *self.chunks()]])
+        empty = self.schema.empty_table()[name].to_numpy()
+        return np.concatenate([empty, *(table[name].to_numpy().copy() for _, table in self.chunks())])
 
     def take(self, rows: np.ndarray, columns: Sequence[str] | None = None) -> pa.Table:
         """Return these rows in this order, opening only the chunks that hold them."""

@@ -8,7 +8,7 @@ from typing import Annotated, NoReturn
 import typer
 
 import agentgen
-from agentgen.cli import spec
+from agentgen.cli import generalise, spec
 from agentgen.errors import InputError, RunError
 from encoding import EncodingError
 from revision import RevisionError
@@ -21,6 +21,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
+app.command()(generalise.generalise)
+app.command("generalize", hidden=True)(generalise.generalise)
 app.command()(spec.spec)
 
 

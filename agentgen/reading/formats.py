@@ -26,7 +26,7 @@ OWN_KEY = "gen_fid"
 """The primary key of our GeoPackages when the user has a field named fid."""
 
 _CURVE_TYPES = range(8, 15)  # in WKB, from CircularString to Surface
-_SHAPEFILE_SUFFIXES = (".shp", ".shx", ".dbf", ".prj", ".cpg", ".qix", ".sbn", ".sbx")
+SHAPEFILE_SUFFIXES = (".shp", ".shx", ".dbf", ".prj", ".cpg", ".qix", ".sbn", ".sbx")
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ def shapefile_parts(path: Path) -> dict[str, Path]:
     return {
         part.suffix.lower(): part
         for part in path.parent.iterdir()
-        if part.stem == path.stem and part.suffix.lower() in _SHAPEFILE_SUFFIXES
+        if part.stem == path.stem and part.suffix.lower() in SHAPEFILE_SUFFIXES
     }
 
 

@@ -58,6 +58,14 @@ class Workers:
         return self._count
 
     @property
+    def is_local(self) -> bool:
+        return not self._scheduler
+
+    @property
+    def is_this_process(self) -> bool:
+        return self.is_local and self.count == 1
+
+    @property
     def is_automatic(self) -> bool:
         """Whether the user left the choice to us, so that a small job may stay in this process."""
         return self._count is None and not self._scheduler
@@ -76,10 +84,10 @@ class Workers:
         self, function: Callable[[Item], Outcome], items: Iterable[Item]
     ) -> Iterator[tuple[int, Outcome]]:
         """Yield each item's number and result as it is finished. Items are taken only as they are needed."""
-        count = self.count
-        if count == 1 and not self._scheduler:
+        if self.is_this_process:
             yield from enumerate(map(function, items))
             return
+        count = self.count
         executor = self._executor or self._start(count)
         running: dict[Future[Outcome], int] = {}
 

@@ -1,0 +1,121 @@
+"""Cut a town into partitions that do not affect each other, so that the map has no seams."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from agentgen.spool import Spool
+from agentgen.structure.network import OPEN_COUNTRY
+
+PARTITION_SIZE = 10_000
+
+_LARGE_BLOCK = 2_000  # footprints; a smaller block stays whole, so that it can be judged built up
+_LEAST_CELL_M = 25.0
+_ROW = 2**32  # A grid cell is one integer: its column times this, plus its row.
+
+
+@dataclass(frozen=True)
+class Partition:
+    rows: np.ndarray
+    """The footprints to load."""
+    blocks: np.ndarray | None
+    """The blocks to draw, or None for all. A footprint across a road is drawn in part by each side."""
+
+
+def plan_partitions(
+    footprints: Spool, blocks: np.ndarray, independent_m: float, size: int
+) -> list[Partition]:
+    """Return partitions of about `size` footprints: sets of whole blocks, or of clusters in a large block."""
+    if len(footprints) <= size:
+        return [Partition(np.arange(len(footprints)), None)] if len(footprints) else []
+    rows, block, bounds = _locate(footprints, blocks)
+    counts = np.bincount(block - OPEN_COUNTRY)[block - OPEN_COUNTRY]
+    is_large = (counts > size) & ((counts > _LARGE_BLOCK) | (block == OPEN_COUNTRY))
+    partitions = []
+    large_rows, large_block = rows[is_large], block[is_large]
+    for members in _split(large_block):
+        inside = large_rows[members]
+        cluster = _clusters(bounds[inside], independent_m)
+        number = large_block[members[:1]]
+        partitions += [Partition(inside[part], number) for part in _pack(cluster, bounds[inside, :2], size)]
+    rows, block = rows[~is_large], block[~is_large]
+    for part in _pack(block - OPEN_COUNTRY, bounds[rows, :2], size):
+        partitions.append(Partition(np.unique(rows[part]), np.unique(block[part])))
+    # The largest go first, so that no worker is left with one of them at the end.
+    return sorted(partitions, key=lambda partition: -len(partition.rows))
+
+
+def _locate(footprints: Spool, blocks: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return each pair of a footprint and a block that it may lie in, and the bounds of every footprint."""
+    index = shapely.STRtree(blocks)
+    rows, numbers, bounds = [], [], []
+    for start, table in footprints.chunks():
+        polygons = shapely.from_wkb(table["polygon"].to_numpy())
+        bounds.append(shapely.bounds(polygons))
+        row, block = index.query(polygons)
+        nearby = blocks[np.unique(block)]
+        shapely.prepare(nearby)
+        # Most footprints are well inside one block, and one corner tells which.
+        tree = shapely.STRtree(polygons)
+        on_border = np.zeros(len(polygons), bool)
+        on_border[tree.query(shapely.boundary(nearby), "intersects")[1]] = True
+        x, y = first_corners(polygons).T
+        hit = shapely.contains_xy(blocks[block], x[row], y[row])
+        doubtful = on_border[row]
+        hit[doubtful] = shapely.intersects(blocks[block[doubtful]], polygons[row[doubtful]])
+        shapely.destroy_prepared(nearby)
+        outside = np.flatnonzero(on_border | (np.bincount(row[hit], minlength=len(polygons)) == 0))
+        rows += [start + row[hit], start + outside]
+        numbers += [block[hit], np.full(len(outside), OPEN_COUNTRY)]
+    return np.concatenate(rows), np.concatenate(numbers), np.concatenate(bounds)
+
+
+def first_corners(polygons: np.ndarray) -> np.ndarray:
+    counts = shapely.get_num_coordinates(polygons)
+    return shapely.get_coordinates(polygons)[np.cumsum(counts) - counts]
+
+
+def _clusters(bounds: np.ndarray, apart_m: float) -> np.ndarray:
+    """Label boxes so that those with different labels are more than this far apart."""
+    corners = np.floor(bounds / max(apart_m * 1.01, _LEAST_CELL_M)).astype(np.int64)
+    home = corners[:, 0] * _ROW + corners[:, 1]
+    across, up = (corners[:, 2:] - corners[:, :2] + 1).T
+    counts = across * up
+    step = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
+    column, row = np.divmod(step, np.repeat(up, counts))
+    cells = np.unique(np.repeat(home, counts) + column * _ROW + row)
+    neighbours = cells[:, None] + [1, _ROW - 1, _ROW, _ROW + 1]
+    found = np.searchsorted(cells, neighbours).clip(max=len(cells) - 1)
+    cell, side = np.nonzero(cells[found] == neighbours)
+    graph = coo_array((np.ones(len(cell), bool), (cell, found[cell, side])), shape=(len(cells),) * 2)
+    return connected_components(graph, directed=False)[1][np.searchsorted(cells, home)]
+
+
+def _pack(unit: np.ndarray, places: np.ndarray, size: int) -> list[np.ndarray]:
+    """Share items among parts of about this size, keeping each unit whole and near units together."""
+    if not len(unit):
+        return []
+    _, first, unit, counts = np.unique(unit, return_index=True, return_inverse=True, return_counts=True)
+    order = np.argsort(z_order(places[first]), kind="stable")
+    even_size = len(unit) / np.ceil(len(unit) / size)
+    part = np.empty(len(order), np.int64)
+    part[order] = (np.cumsum(counts[order]) - counts[order] / 2) // even_size
+    return _split(part[unit])
+
+
+def _split(labels: np.ndarray) -> list[np.ndarray]:
+    """Return the positions of each distinct label."""
+    order = np.argsort(labels, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(labels[order])) + 1) if len(order) else []
+
+
+def z_order(places: np.ndarray) -> np.ndarray:
+    """Return numbers that are close for places that are close: their rank along a Morton curve."""
+    x, y = (np.floor(places / 256).astype(np.int64) + 2**23).T
+    code = np.zeros(len(places), np.int64)
+    for bit in range(24):
+        code |= (x >> bit & 1) << 2 * bit | (y >> bit & 1) << 2 * bit + 1
+    return code
