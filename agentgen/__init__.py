@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from agentgen.api import generalise
+    from agentgen.checking import check
     from agentgen.errors import InputError, RunError
     from agentgen.reading import read_town
     from agentgen.result import Result
@@ -15,11 +16,12 @@ _HOMES = {
     "InputError": "agentgen.errors",
     "Result": "agentgen.result",
     "RunError": "agentgen.errors",
+    "check": "agentgen.checking",
     "generalise": "agentgen.api",
     "Specification": "agentgen.specification",
     "read_town": "agentgen.reading",
 }
-__all__ = ["InputError", "Result", "RunError", "Specification", "generalise", "read_town"]
+__all__ = ["InputError", "Result", "RunError", "Specification", "check", "generalise", "read_town"]
 
 
 def __getattr__(name: str) -> Any:

@@ -2,12 +2,16 @@
 
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import geopandas as gpd
 import pandas as pd
+import shapely
 
 from agentgen.errors import InputError
+from agentgen.progress import Progress, silent
 from agentgen.reading import Town
+from agentgen.report.scene import Bounds, Scene
 from agentgen.running.assembly import Assembly, attribute_names
 from agentgen.specification import Specification, fingerprint
 from agentgen.summary import Summary
@@ -16,6 +20,9 @@ from agentgen.writing.staging import PathLike, staged
 from agentgen.writing.tables import to_frame
 from revision.rulebase import RuleBase
 from revision.treefile import write_trees
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 LAYERS = ("buildings", "lineage", "built_up", "groups")
 
@@ -71,6 +78,25 @@ class Result:
         """A point for each group, with its satisfaction, states, and anything that went wrong."""
         return to_frame(self._assembly.groups_layer(), self.town.projection.crs)
 
+    @cached_property
+    def scene(self) -> Scene:
+        """The source, the result and the barriers in true metres, as pictures and reports draw them."""
+        after, built_up = (
+            self.town.projection.to_metres(frame.geometry.to_numpy())
+            for frame in (self.buildings, self.built_up)
+        )
+        return Scene(self.town.footprints.polygons, after, self.town.barriers, self.scale, built_up)
+
+    def plot(self, *, bounds: Bounds | None = None) -> "Figure":
+        """Draw the source beside the result, with `bounds` as west, south, east, north in the input's CRS."""
+        from matplotlib import pyplot
+
+        from agentgen.report.picture import before_and_after
+
+        if bounds is not None:
+            bounds = self.town.projection.to_metres(shapely.box(*bounds)).bounds
+        return before_and_after(self.scene, pyplot.figure(), bounds)
+
     def write(
         self, path: PathLike, *, overwrite: bool = False, groups: bool = False, engine: str = "pyogrio"
     ) -> list[str]:
@@ -91,3 +117,17 @@ class Result:
         forests = self._assembly.forests(self.rules.schema)
         with staged(path, overwrite=overwrite, inputs=self.town.files) as temporary:
             write_trees(temporary, forests, self.rules, fingerprint(self.spec, self.scale))
+
+    def write_picture(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """Write a .png, .svg or .pdf that has the map's scale when it is printed at 100%."""
+        from agentgen.report.picture import save_at_true_scale
+
+        with staged(path, overwrite=overwrite, inputs=self.town.files) as temporary:
+            save_at_true_scale(self.scene, temporary)
+
+    def write_report(self, path: PathLike, *, overwrite: bool = False, progress: Progress = silent) -> None:
+        """Write one HTML file, which works offline, with the map and each group's state tree."""
+        from agentgen.report.generalisation import generalisation_page
+
+        with staged(path, overwrite=overwrite, inputs=self.town.files) as temporary:
+            temporary.write_text(generalisation_page(self, progress), encoding="utf-8")

@@ -8,7 +8,7 @@ from typing import Annotated, NoReturn
 import typer
 
 import agentgen
-from agentgen.cli import generalise, spec
+from agentgen.cli import check, generalise, spec
 from agentgen.errors import InputError, RunError
 from encoding import EncodingError
 from revision import RevisionError
@@ -23,6 +23,7 @@ app = typer.Typer(
 )
 app.command()(generalise.generalise)
 app.command("generalize", hidden=True)(generalise.generalise)
+app.command()(check.check)
 app.command()(spec.spec)
 
 

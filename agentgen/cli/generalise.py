@@ -12,6 +12,7 @@ from agentgen.cli.console import print_json, print_notes, showing_progress
 from agentgen.errors import InputError
 
 if TYPE_CHECKING:
+    from agentgen.reading import Town
     from agentgen.specification import Specification
     from agentgen.summary import Summary
 
@@ -52,6 +53,10 @@ def generalise(
         bool, Option("--groups", help="Also write a point for each group, with its score.")
     ] = False,
     trees: Annotated[Path | None, Option(metavar="FILE", help="Also write the state trees.")] = None,
+    report: options.Report = None,
+    picture: Annotated[
+        Path | None, Option(metavar="FILE", help="Also write a .png, .svg or .pdf at the true scale.")
+    ] = None,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
     partition_size: Annotated[
@@ -77,8 +82,7 @@ def generalise(
 
     scales = list(dict.fromkeys(map(parse_scale, scale)))
     specification = _specification(spec, importance_field, never_remove, class_field)
-    if no_roads and (roads or roads_layer):
-        raise InputError("--no-roads contradicts --roads and --roads-layer. Give one or the other.")
+    roads = options.chosen_roads(roads, roads_layer, no_roads)
 
     from agentgen import api
     from agentgen.reading import read_town
@@ -102,7 +106,7 @@ def generalise(
 
     start = time.perf_counter()
     rule_base = load_rules(rules)
-    extras = [path for path in (trees,) if path]
+    extras = [path for path in (trees, report, picture) if path]
     if len({path.resolve() for path in (output, *extras)}) <= len(extras):
         raise InputError("Two outputs have the same name. Give each its own.")
     check_outputs(*buildings, *(roads or []), spec, rules)
@@ -110,7 +114,7 @@ def generalise(
     with work_folder_for(output) as folder, showing_progress(progress) as show:
         town = read_town(
             buildings,
-            [] if no_roads else roads or None,
+            roads,
             spec=specification,
             folder=folder,
             progress=show,
@@ -123,6 +127,7 @@ def generalise(
             engine="fiona" if engine == options.EngineName.FIONA else "pyogrio",
         )
         check_outputs(*town.files).rehearse(unmerged_layer(town), town.projection.crs)
+        _check_presentable(town, min(scales), report, picture)
         for denominator in scales:
             result = api.generalise(
                 town,
@@ -140,6 +145,10 @@ def generalise(
             changes = result.write(path, overwrite=overwrite, groups=groups, engine=engine.value)
             if trees:
                 result.write_trees(at_scale(trees, denominator), overwrite=overwrite)
+            if report:
+                result.write_report(at_scale(report, denominator), overwrite=overwrite, progress=show)
+            if picture:
+                result.write_picture(at_scale(picture, denominator), overwrite=overwrite)
             seconds, start = time.perf_counter() - start, time.perf_counter()
             notes = [*result.summary.notes, *changes]
             summaries[path] = replace(result.summary, seconds=round(seconds, 3), notes=notes)
@@ -163,6 +172,20 @@ def _specification(
         if value:
             settings[section][key] = value
     return load_specification(settings)
+
+
+def _check_presentable(town: "Town", scale: int, report: Path | None, picture: Path | None) -> None:
+    """Refuse, before the work, a report or a picture that could not be made."""
+    if report:
+        from agentgen.report.generalisation import refuse_too_large
+
+        refuse_too_large(town)
+    if picture:
+        from agentgen.report.picture import sheet_size_mm
+        from agentgen.report.scene import Scene
+
+        polygons = town.footprints.polygons
+        sheet_size_mm(Scene(polygons, polygons[:0], town.barriers, scale), picture)
 
 
 def _present(summaries: "dict[Path, Summary]", as_json: bool) -> None:

@@ -6,6 +6,8 @@ from typing import Annotated
 
 from typer import Option
 
+from agentgen.errors import InputError
+
 
 class ProgressStyle(StrEnum):
     BAR = "bar"
@@ -16,6 +18,12 @@ class ProgressStyle(StrEnum):
 class EngineName(StrEnum):
     PYOGRIO = "pyogrio"
     FIONA = "fiona"
+
+
+def _page_name(path: Path | None) -> Path | None:
+    if path and path.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"The name of the report {path} must end in .html.")
+    return path
 
 
 SCALE_HELP = "The map's scale: 25000, 1:25000 or 25k."
@@ -59,12 +67,25 @@ Workers = Annotated[
 Scheduler = Annotated[
     str | None, Option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
 ]
+Report = Annotated[
+    Path | None,
+    Option(
+        "--report", metavar="FILE.html", callback=_page_name, help="Also write a page that works offline."
+    ),
+]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace outputs that exist.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON document on standard output.")]
 Progress = Annotated[
     ProgressStyle,
     Option("--progress", help="On standard error: a bar if it is a terminal, JSON lines, or nothing."),
 ]
+
+
+def chosen_roads(roads: list[Path] | None, roads_layer: str | None, no_roads: bool) -> list[Path] | None:
+    """Return the roads as `read_town` takes them."""
+    if no_roads and (roads or roads_layer):
+        raise InputError("--no-roads contradicts --roads and --roads-layer. Give one or the other.")
+    return [] if no_roads else roads or None
 
 
 def named_barriers(words: list[str] | None) -> dict[str, Path | None]:

@@ -1,0 +1,65 @@
+"""What a map shows, whether it becomes a picture or a page."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import shapely
+
+from agentgen.town import Barriers
+
+COLOURS = {
+    "areas": "#b9dcf0",
+    "built_up": "#a9a29b",
+    "lines": "#f2c288",
+    "before": "#5d646b",
+    "after": "#1d2329",
+    "outline": "#e0457b",
+}
+MARGIN_MM = 2.0
+LEAST_SYMBOL_MM = 0.05
+
+Bounds = tuple[float, float, float, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """Single polygons in true metres."""
+
+    before: np.ndarray
+    after: np.ndarray
+    barriers: Barriers
+    scale: int
+    built_up: np.ndarray = field(default_factory=lambda: np.empty(0, object))
+
+    @property
+    def mm(self) -> float:
+        """The ground length of a map millimetre."""
+        return self.scale / 1000
+
+    @property
+    def bounds(self) -> Bounds:
+        """The buildings' extent, with a margin."""
+        shapes = np.concatenate([self.before, self.after])
+        extent = shapely.total_bounds(shapes) if len(shapes) else np.zeros(4)
+        west, south, east, north = extent + np.array([-1, -1, 1, 1]) * MARGIN_MM * self.mm
+        return west, south, east, north
+
+    def symbols(self, bounds: Bounds) -> dict[str, np.ndarray]:
+        """The barriers within these bounds as polygons of their symbols' width: `areas` and `lines`."""
+        radius = np.maximum(self.barriers.width_mm, LEAST_SYMBOL_MM) / 2 * self.mm
+        window = shapely.box(*bounds).buffer(radius.max(initial=0), join_style="mitre")
+        inside = shapely.clip_by_rect(self.barriers.geometries, *window.bounds)
+        symbols = shapely.buffer(inside, radius, quad_segs=3)
+        is_area = shapely.get_dimensions(self.barriers.geometries) == 2
+        shown = ~shapely.is_empty(symbols)
+        return {
+            "areas": shapely.get_parts(symbols[shown & is_area]),
+            "lines": shapely.get_parts(symbols[shown & ~is_area]),
+        }
+
+
+def rings(polygons: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return all the coordinates, the number in each closed ring, and the number of rings in each polygon."""
+    outlines, owner = shapely.get_rings(shapely.orient_polygons(polygons), return_index=True)
+    counts = np.bincount(owner, minlength=len(polygons))
+    return shapely.get_coordinates(outlines), shapely.get_num_coordinates(outlines), counts
