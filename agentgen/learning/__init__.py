@@ -1,0 +1,1 @@
+"""Revise and compare rule bases on the building groups of real towns."""
