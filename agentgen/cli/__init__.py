@@ -8,7 +8,7 @@ from typing import Annotated, NoReturn
 import typer
 
 import agentgen
-from agentgen.cli import check, generalise, spec
+from agentgen.cli import check, encoding, generalise, spec
 from agentgen.errors import InputError, RunError
 from encoding import EncodingError
 from revision import RevisionError
@@ -25,6 +25,7 @@ app.command()(generalise.generalise)
 app.command("generalize", hidden=True)(generalise.generalise)
 app.command()(check.check)
 app.command()(spec.spec)
+app.add_typer(encoding.app, name="encoding")
 
 
 def _show_version(wanted: bool) -> None:
