@@ -14,6 +14,7 @@ import numpy as np
 import shapely
 
 from agentgen.agents.actions.amalgamate import amalgamate, fill
+from agentgen.agents.actions.darken import darken
 from agentgen.agents.actions.displace import displace, remove
 from agentgen.agents.actions.restore import restore
 from agentgen.agents.actions.shape import shape
@@ -55,12 +56,13 @@ def _built_in(run: Callable[[Scene, Drawings], Drawings], *measures: str) -> Act
 ACTIONS = {
     "shape": _built_in(shape, "illegible", "buildings"),
     "amalgamate": _built_in(amalgamate, "beside_large", "illegible", "built"),
-    "fill": _built_in(fill, "built", "illegible", "crowded", "solid_conflicts"),
+    "fill": _built_in(fill, "density", "built", "illegible", "crowded", "solid_conflicts"),
     "trim": _built_in(trim, "solid_conflicts", "illegible", "times_displace"),
     "typify": _built_in(typify, "houses", "crowded", "ink", "illegible", "times_displace"),
     "displace": _built_in(displace, "faults", "illegible", "solid_conflicts", "crowded", "times_remove"),
     "remove": _built_in(remove, "faults", "illegible", "solid_conflicts", "times_displace"),
     "restore": _built_in(restore, "unshown", "dropped", "faults"),
+    "darken": _built_in(darken, "pale", "faults", "unshown", "times_restore"),
 }
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agentgen.agents.building import LARGE, TRIMMED, Building, add_bodies, moved, no_buildings
+from agentgen.agents.building import SOLID, TRIMMED, Building, add_bodies, moved, no_buildings
 from agentgen.compiled import helper
 from agentgen.geometry.boxes import Box, escape, segment_box, widest_gap
 from agentgen.geometry.fences import AMPLE, Fence, comes_near
@@ -27,6 +27,8 @@ MOVER = np.dtype(
         ("present", "i8"),
     ]
 )
+YIELDING = 3
+"""In this many last sweeps the lighter building gives way alone, so that a jam spares the heavier."""
 OVERSHOOT = 1.02
 """Pushes aim this far beyond the gap, or a chain of them would take for ever to settle."""
 
@@ -55,7 +57,7 @@ def gather_crowd(site: Site, buildings: list[Building]) -> Crowd:
         if i < ground:
             b = buildings[i]
             mover.away = b.centre - b.home
-            fixed = (b.done & TRIMMED and b.area > LARGE * limits.area) or len(b.outline) > 16
+            fixed = (b.done & TRIMMED and b.area >= SOLID * limits.area) or len(b.outline) > 16
             mover.mobility = 0.0 if fixed else 1 / max(b.area, limits.area) ** 2
             add_bodies(bodies, b)
             first.append(len(bodies))
@@ -110,6 +112,8 @@ def relax(crowd: Crowd, reach: float, sweeps: int) -> None:
                 if squared(push) > (clearance * (AMPLE - 1)) ** 2:
                     push += unit(push) * clearance * (OVERSHOOT - 1) * (b.mobility > 0)
                     share = a.mobility / (a.mobility + b.mobility)
+                    if sweep > sweeps - YIELDING:
+                        share = 1.0 if share >= 0.5 else 0.0
                     _nudge(a, push * share, reach, sweep)
                     _nudge(b, push * (share - 1), reach, sweep)
                     settled = False

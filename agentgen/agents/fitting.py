@@ -19,7 +19,10 @@ from agentgen.structure.site import Limits
 
 MAX_ROUNDS = 200
 PLAY = 0.4
-"""Squaring moves a corner by at most this share of the finest detail."""
+"""Squaring moves a corner by at most this share of the finest detail, or twice that on a second try."""
+SQUARE = 0.91
+NEARLY_SQUARE = 0.6
+"""How well the walls agree on one pair of directions, from 0 to 1."""
 
 
 @helper
@@ -29,24 +32,26 @@ def fitted(outline: Outline, fences: list[Fence], limits: Limits) -> list[Outlin
     Parts under a third of the least area are left out. The walls of the others are added to `fences`.
     """
     least, bounds, hemmed = limits.area / 3, bounds_of(outline), len(fences) > 0
-    parts, work = [outline for _ in range(0)], [(outline, False)]
+    parts, work = [outline for _ in range(0)], [(outline, 0)]
     for _ in range(MAX_ROUNDS):
         if len(work) == 0:
             break
-        shape, square = work.pop()
+        shape, squarings = work.pop()
         rings = with_cutters(shape, fences, limits.gap)
         if len(rings) == len(shape):
             rings, stuck = simplified(shape, limits.detail, fences)
             if not is_nowhere(stuck):
                 rings = _bitten(rings, stuck, limits)
-            elif len(rings) and not square:
-                rings, square = squared_up(rings, PLAY * limits.detail, hemmed), True
+            elif len(rings) and squarings == 0:
+                rings, squarings = squared_up(rings, PLAY * limits.detail, hemmed), 1
+            elif len(rings) and squarings == 1 and NEARLY_SQUARE < wall_direction(rings)[1] <= SQUARE:
+                rings, squarings = squared_up(rings, 2 * PLAY * limits.detail, hemmed), 2
             elif len(rings) == len(shape):
                 parts.append(rings)
                 add_walls(fences, rings, limits.gap, bounds, limits.gap)
                 continue
         for part in polygons_of(enclosed(rings), least):
-            work.append((part, square))
+            work.append((part, squarings))
             if len(work) > 1 and area_and_centre(work[-2][0])[0] > area_and_centre(part)[0]:
                 work[-2], work[-1] = work[-1], work[-2]  # The largest part has the first claim.
     return parts

@@ -3,7 +3,7 @@
 import math
 
 from agentgen.agents.building import ENLARGED, RECTANGLE, SIMPLIFIED, SOLID, SQUARED, WIDENED
-from agentgen.agents.fitting import fitted
+from agentgen.agents.fitting import SQUARE, fitted
 from agentgen.compiled import helper
 from agentgen.geometry.boxes import Box, bounding_box, box_outline
 from agentgen.geometry.fences import AMPLE, no_fences
@@ -22,6 +22,8 @@ from agentgen.geometry.outline import (
 from agentgen.geometry.overlay import add_buffer, enclosed, polygons_of
 from agentgen.structure.site import Limits
 
+CROOKED = 9.0
+"""Under this many times the least area, a shape without right angles is drawn as a rectangle if one is like it."""
 ROUND = 0.94
 """A circle's area is 1 for its perimeter, a regular octagon's 0.95 and a square's 0.79."""
 
@@ -98,6 +100,8 @@ def shaped(outline: Outline, limits: Limits) -> tuple[list[Outline], int]:
     # A rectangle will do if what it adds is smaller than a visible notch, or lies in a thin rim.
     spare = 4 * box.half.real * box.half.imag - area
     slight = spare < max(limits.detail**2, min(0.1 * area, walls * limits.detail / 8))
+    # So it will for a small, compact building whose odd angles would read as a drawing error.
+    slight |= area < CROOKED * limits.area and spare < 0.55 * area and not is_square(outline)
     if not (whole and slight) and (solid or (area >= limits.area and spare > 0.45 * area)):
         shape = outline
         if 2 * area / walls < 0.75 * limits.detail:  # All wings and no body, so none may be dropped.
@@ -115,11 +119,15 @@ def shaped(outline: Outline, limits: Limits) -> tuple[list[Outline], int]:
 
 @helper
 def legible_part(part: Outline, limits: Limits) -> Outline:
-    """A simplified part as it is or, if it is too small or too thin, its rectangle."""
-    area, corners = area_and_centre(part)[0], len(part) - 2
-    symbol = area < SOLID * limits.area and wall_direction(part)[1] < 0.97
-    if area < limits.area or symbol or (corners < 40 and smallest_rectangle(part)[2] < limits.width):
-        if corners > 4 and area > SOLID * limits.area:
-            return widened(part, limits.width)
+    """A simplified part as it is or, if it is too small, too thin or small and crooked, its rectangle."""
+    area = area_and_centre(part)[0]
+    if area >= limits.area and len(part) < 40 and smallest_rectangle(part)[2] < limits.width:
+        return widened(part, limits.width) if is_square(part) else box_outline(rectangle(part, limits))
+    if area < limits.area or (area < SOLID * limits.area and not is_square(part)):
         return box_outline(rectangle(part, limits))
     return part
+
+
+@helper
+def is_square(outline: Outline) -> bool:
+    return wall_direction(outline)[1] > SQUARE

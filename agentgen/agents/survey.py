@@ -1,21 +1,20 @@
 """The survey of a state: one pass that takes every built-in measure."""
 
-import math
-
 import numpy as np
 
 from agentgen.agents.building import AMALGAMATED, LARGE, SOLID, UNKNOWN, Building, flaw_of
 from agentgen.agents.drawings import Drawings, Scene, unpack
 from agentgen.agents.faults import severity, troubles, weight_of
+from agentgen.agents.surroundings import nearest_building
 from agentgen.compiled import helper, kernel
 from agentgen.geometry.boxes import form_of
-from agentgen.geometry.outline import nearest_point
-from agentgen.geometry.points import Bounds, cross, dot, squared, unit, within
+from agentgen.geometry.points import cross, dot, squared, unit
 from agentgen.structure.site import Site
 
 MEASURES = {
     "buildings": "The number of buildings drawn",
     "built": "The share of the block that the group's footprints cover; 0 in open country",
+    "density": "The same over the room that the roads leave in the block, so it may pass 1",
     "faults": "The number of buildings that cannot be printed as they are",
     "illegible": "The number of buildings too small, too thin or too detailed",
     "on_road": "The number of buildings too close to a road or other barrier",
@@ -23,9 +22,10 @@ MEASURES = {
     "solid_conflicts": "The number of solid buildings too close to a road or to each other",
     "beside_large": "The number of buildings too close to a large one",
     "houses": "The number of buildings drawn as symbols, under twice the least area",
-    "unshown": "The number of footprints with no building within reach",
+    "unshown": "The number of footprints with no printable building within reach",
     "dropped": "The number of structures that no building stands for",
     "ink": "The area drawn over the area built",
+    "pale": "The share of the built area by which printable rectangles fall short of what is nearest to them",
     "flaws": "The weighted share of illegible shapes",
     "severity": "The weighted mean severity of all faults",
     "shown": "The share of footprints within reach of a printable building",
@@ -54,7 +54,8 @@ def _survey(scene: Scene, drawings: Drawings, records: np.ndarray) -> None:
     for i in range(len(records)):
         site, buildings = unpack(scene, drawings, i)
         record, rows = records[i], drawings.buildings[drawings.states[i].start : drawings.states[i].stop]
-        record.buildings, record.built = len(buildings), scene.groups[drawings.states[i].group].built
+        group = scene.groups[drawings.states[i].group]
+        record.buildings, record.built, record.density = len(buildings), group.built, group.density
         _count_faults(site, buildings, rows, record)
         _probe(site, buildings, rows, record)
         _compare_with_sources(site, buildings, rows, record)
@@ -85,41 +86,28 @@ def _count_faults(site: Site, buildings: list[Building], rows: np.ndarray, recor
 @helper
 def _probe(site: Site, buildings: list[Building], rows: np.ndarray, record: np.record) -> None:
     """Take the measures that depend on the building nearest to each probe."""
-    limits, probes = site.limits, site.probes
-    loads, bounds = [0.0 for _ in buildings], [b.bounds for b in buildings]
-    built = counted = large = unloaded = 0.0
-    for probe in probes:
-        nearest, least, seen = -1, limits.reach**2, False
-        for k in range(len(bounds)):
-            if (
-                within(bounds[k], Bounds(probe.at, probe.at), limits.reach)
-                and least > 0
-                and not (seen and rows[k].fault)
-            ):
-                gap = squared(nearest_point(buildings[k].outline, probe.at) - probe.at)
-                seen |= gap <= limits.reach**2
-                if gap <= least and rows[k].fault == 0:
-                    nearest, least = k, gap
+    limits, built, counted, large, unloaded = site.limits, 0.0, 0.0, 0.0, 0.0
+    sound = [buildings[k] for k in range(len(buildings)) if rows[k].fault == 0]
+    loads, bounds = [0.0 for _ in sound], [b.bounds for b in sound]
+    for probe in site.probes:
+        nearest, gap = nearest_building(sound, bounds, probe.at, limits.reach)
         built, counted = built + probe.area, counted + probe.count
-        record.unshown += 0.0 if seen else probe.count
         if nearest >= 0:
-            record.shown += probe.count
             loads[nearest] += probe.area
         else:
-            unloaded += probe.area
+            unloaded, record.unshown = unloaded + probe.area, record.unshown + probe.count
         if site.structures[probe.structure].area >= LARGE * limits.area:
             large += probe.area
-            if nearest >= 0 and buildings[nearest].area >= SOLID * limits.area:
-                record.large_kept += probe.area * min(1.0, max(0.0, 2 - math.sqrt(least) / limits.detail))
+            if nearest >= 0 and sound[nearest].area >= SOLID * limits.area:
+                record.large_kept += probe.area * min(1.0, 2 / (1 + gap / limits.detail**2))
     common, either = 0.0, unloaded
-    for k in range(len(buildings)):
-        record.ink += buildings[k].area / built
-        if rows[k].fault == 0:
-            common, either = (
-                common + min(loads[k], buildings[k].area),
-                either + max(loads[k], buildings[k].area),
-            )
-    record.shown /= counted
+    for k in range(len(sound)):
+        common, either = common + min(loads[k], sound[k].area), either + max(loads[k], sound[k].area)
+        if len(sound[k].outline) == 6:
+            record.pale += max(0.0, loads[k] - sound[k].area) / built
+    for b in buildings:
+        record.ink += b.area / built
+    record.shown = 1 - record.unshown / counted
     record.large_kept = record.large_kept / large if large else record.shown
     record.density_kept = common / either
 

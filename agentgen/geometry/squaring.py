@@ -16,7 +16,7 @@ from agentgen.geometry.outline import (
 )
 from agentgen.geometry.points import NOWHERE, cross, dot, is_nowhere, length, meet, unit
 
-MAX_TURN = math.sin(math.radians(18))
+MAX_TURN = math.sin(math.radians(22))
 
 
 @helper
@@ -57,7 +57,7 @@ def _shared_directions(outline: Outline, play: float) -> np.ndarray:
     for k in range(len(outline)):
         directions[k] = NOWHERE
     axis, agreement = wall_direction(outline)
-    lead = axis if agreement > 0.85 else NOWHERE
+    lead = axis if agreement > 0.6 else NOWHERE
     while True:
         longest = 0j
         for k in range(len(outline) - 2):

@@ -12,7 +12,7 @@ from agentgen.geometry.ragged import gather, offsets, ranges, to_polygons
 from agentgen.structure.fragments import cut_footprints
 from agentgen.structure.landmarks import mark_landmarks
 from agentgen.structure.neighbours import clusters, neighbours, outline_bounds
-from agentgen.structure.network import Network
+from agentgen.structure.network import OPEN_COUNTRY, Network
 from agentgen.structure.probes import place_probes
 from agentgen.structure.site import GROUP, Site
 from agentgen.structure.structures import MAX_FRAGMENTS, dissolve
@@ -93,12 +93,26 @@ def find_groups(footprints: Footprints, network: Network, *, blocks: np.ndarray 
     order = np.argsort(group, kind="stable")
     table, structures, probes = _in_order(group[order], structures[order], probes, first_probe, order)
     table["block"][group] = block
-    enclosed = table["block"] >= 0
-    ground = shapely.area(network.blocks[table["block"][enclosed]]) / network.metres_per_mm**2
-    table["built"][enclosed] = np.bincount(group[order], structures["area"])[enclosed] / ground
     sites = Site(structures, probes, fence_in(table, probes, network), limits)
+    _set_densities(table, sites, network)
     mark_landmarks(sites, table)
     return Groups(table, sites, points, network, covered)
+
+
+def _set_densities(table: np.ndarray, sites: Site, network: Network) -> None:
+    """Set each group's built area over its block's, and over the room that the barriers leave in it."""
+    group = np.repeat(np.arange(len(table)), table["end_fence"] - table["first_fence"])
+    clearance = np.zeros(len(table))
+    np.maximum.at(clearance, group, sites.fences["clearance"])
+    inside = table["block"] != OPEN_COUNTRY
+    area = np.add.reduceat(sites.structures["area"], table["first_structure"])[inside]
+    blocks, clearance = network.blocks[table["block"][inside]], clearance[inside]
+    ground = shapely.area(blocks) / network.metres_per_mm**2
+    room = ground - clearance * (shapely.length(blocks) / network.metres_per_mm - 4 * clearance)
+    table["built"][inside], table["density"][inside] = (
+        area / ground,
+        area / np.maximum(room, sites.limits.area),
+    )
 
 
 def _in_order(

@@ -44,7 +44,7 @@ FENCE = np.dtype([("a", "c16"), ("b", "c16"), ("clearance", "f8")])
 
 GROUP = np.dtype(
     [(f"{end}_{part}", "i8") for part in ("structure", "probe", "fence") for end in ("first", "end")]
-    + [("block", "i8"), ("built", "f8")]
+    + [("block", "i8"), ("built", "f8"), ("density", "f8")]
 )
 
 

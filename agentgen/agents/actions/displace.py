@@ -34,7 +34,7 @@ def _settle(scene: Scene, drawings: Drawings, removing: bool) -> Drawings:
             if removing:
                 _thin_out(site, buildings, crowd)
             else:
-                relax(crowd, site.limits.reach, 2)
+                relax(crowd, site.limits.reach, 1)
                 keep_rows_in_line(site, buildings, crowd)
                 relax(crowd, site.limits.reach, SWEEPS)
             buildings = scattered(site, buildings, crowd)

@@ -6,18 +6,18 @@ from agentgen.agents.building import (
     RECTANGLE,
     RESTORED,
     Building,
-    add_bodies,
     descending,
     drawn_anew,
 )
 from agentgen.agents.drawings import Drawings, Scene, pack, unpack
 from agentgen.agents.shaping import legible_box, orientation
+from agentgen.agents.surroundings import Obstacle, nearest_building, obstacles_near
 from agentgen.compiled import helper, kernel
-from agentgen.geometry.boxes import Box, bounding_box, box_outline, distance_to, escape, segment_box
+from agentgen.geometry.boxes import Box, bounding_box, box_outline, distance_to, escape
 from agentgen.geometry.fences import AMPLE
-from agentgen.geometry.outline import nearest_point, winding
-from agentgen.geometry.points import NOWHERE, Bounds, cross, dot, is_nowhere, squared, within
-from agentgen.structure.site import Site, fenced_off, fences_near
+from agentgen.geometry.outline import winding
+from agentgen.geometry.points import NOWHERE, Bounds, cross, dot, is_nowhere, squared
+from agentgen.structure.site import Site, fenced_off
 
 SHOWN = 0.95
 """A probe counts as shown within this share of the reach."""
@@ -33,12 +33,13 @@ def restore(scene: Scene, drawings: Drawings) -> Drawings:
         limits, drawn, failed = site.limits, 0, [0j for _ in range(0)]
         for b in buildings:
             drawn |= b.members
-        wanting = [p for p in range(len(site.probes)) if _wants_a_house(site, buildings, drawn, p)]
+        bounds = [b.bounds for b in buildings]
+        wanting = [p for p in range(len(site.probes)) if _wants_a_house(site, buildings, bounds, drawn, p)]
         weights = [site.probes[p].area * min(site.probes[p].importance, 1e12) for p in wanting]
         for w in descending(weights):
             probe = site.probes[wanting[w]]
             tried = True in [squared(probe.at - p) < (limits.detail / 2) ** 2 for p in failed]
-            if tried or not _wants_a_house(site, buildings, drawn, wanting[w]):
+            if tried or not _wants_a_house(site, buildings, bounds, drawn, wanting[w]):
                 continue
             structure = site.structures[probe.structure]
             source = scene.sources[structure.start : structure.stop]
@@ -52,40 +53,30 @@ def restore(scene: Scene, drawings: Drawings) -> Drawings:
                 buildings.append(
                     drawn_anew(site, box_outline(box), 1 << probe.structure, RESTORED | RECTANGLE)
                 )
+                bounds.append(buildings[-1].bounds)
                 drawn |= 1 << probe.structure
         children.append(buildings)
     return pack(drawings, children)
 
 
 @helper
-def _wants_a_house(site: Site, buildings: list[Building], drawn: int, p: int) -> bool:
+def _wants_a_house(site: Site, buildings: list[Building], bounds: list[Bounds], drawn: int, p: int) -> bool:
     """Whether a probe is unshown, or marks a whole house that no building stands for."""
     probe, reach = site.probes[p], SHOWN * site.limits.reach
     if not drawn >> probe.structure & 1 and site.structures[probe.structure].area > site.limits.area / 2:
         return True
-    for b in buildings:
-        near = within(b.bounds, Bounds(probe.at, probe.at), reach)
-        if near and squared(nearest_point(b.outline, probe.at) - probe.at) < reach * reach:
-            return False
-    return True
+    return nearest_building(buildings, bounds, probe.at, reach)[0] < 0
 
 
 @helper
 def _free_spot(site: Site, buildings: list[Building], plan: Box, home: complex) -> Box:
     """The least house that fits near the plan, by preference in its proportions and direction."""
     limits, at = site.limits, plan.centre
-    range_ = limits.reach + math.sqrt(limits.area) * 1.2
-    spot, bodies = Bounds(at, at), [plan for _ in range(0)]
-    for b in buildings:
-        if within(b.bounds, spot, range_ + limits.gap):
-            add_bodies(bodies, b)
-    obstacles = [(body, limits.gap) for body in bodies if distance_to(body, at) < range_ + limits.gap]
+    obstacles = obstacles_near(site, buildings, -1, at, limits.reach + math.sqrt(limits.area) * 1.2)
     street, least = plan.axis, math.inf
-    for fence in fences_near(site.fences, spot, range_):
-        body = segment_box(fence.a, fence.b)
-        obstacles.append((body, fence.clearance))
-        if distance_to(body, at) - fence.clearance < least:
-            street, least = body.axis, distance_to(body, at) - fence.clearance
+    for body, clearance in obstacles:
+        if clearance > limits.gap and distance_to(body, at) - clearance < least:
+            street, least = body.axis, distance_to(body, at) - clearance
 
     own = legible_box(plan, 0.0, limits)
     slim = legible_box(
@@ -99,14 +90,14 @@ def _free_spot(site: Site, buildings: list[Building], plan: Box, home: complex) 
                 distance_to(box, at) < SHOWN * limits.reach
                 and not squared(box.centre - home) > limits.reach**2
             )
-            if near and not fenced_off(site.fences, at, box.centre):
-                if True not in [winding(b.outline, box.centre) != 0 for b in buildings]:
-                    return box
+            free = near and True not in [winding(b.outline, box.centre) != 0 for b in buildings]
+            if free and not fenced_off(site.fences, at, box.centre):
+                return box
     return Box(NOWHERE, 0j, 0j)
 
 
 @helper
-def _settled(box: Box, obstacles: list[tuple[Box, float]]) -> Box:
+def _settled(box: Box, obstacles: list[Obstacle]) -> Box:
     """The box pushed clear of every obstacle, or `NOWHERE` if a few sweeps do not do it."""
     shift = 0j
     for _ in range(6):

@@ -17,11 +17,12 @@ from agentgen.agents.building import (
 )
 from agentgen.agents.drawings import Drawings, Scene, pack, unpack
 from agentgen.agents.fitting import fitted
-from agentgen.agents.shaping import legible_part
+from agentgen.agents.shaping import CROOKED, is_square, legible_part
 from agentgen.compiled import helper, kernel
-from agentgen.geometry.boxes import escape, segment_box
+from agentgen.geometry.boxes import box_outline, escape, segment_box
 from agentgen.geometry.fences import AMPLE, Fence, add_walls, obstruction
-from agentgen.geometry.outline import Outline, as_outline, is_wall, no_points, winding
+from agentgen.geometry.inscribed import inscribed_box
+from agentgen.geometry.outline import Outline, area_and_centre, as_outline, is_wall, no_points, winding
 from agentgen.geometry.overlay import add_offset, enclosed, polygons_of
 from agentgen.geometry.points import cross, is_nowhere, length, squared, unit, within
 from agentgen.structure.site import Limits, fences_near
@@ -56,7 +57,7 @@ def trim(scene: Scene, drawings: Drawings) -> Drawings:
                 continue
             count = len(placed) + len(rest)
             for part in fitted(_thickened(b.outline, barriers, limits), fences, limits):
-                new = drawn_anew(site, legible_part(part, limits), b.members, b.done | TRIMMED)
+                new = drawn_anew(site, _rectified(part, limits), b.members, b.done | TRIMMED)
                 if not _buried(new, placed) and not is_nowhere(anchor(site, new.outline, b.members)):
                     (rest if _obstructed(new, barriers) else placed).append(new)
             if (
@@ -66,6 +67,18 @@ def trim(scene: Scene, drawings: Drawings) -> Drawings:
                 rest.append(b)
         children.append(placed + rest)
     return pack(drawings, children)
+
+
+@helper
+def _rectified(part: Outline, limits: Limits) -> Outline:
+    """The rectangle inside a small, crooked remainder, if it is most of it."""
+    area = area_and_centre(part)[0]
+    if limits.area < area < CROOKED * limits.area and not is_square(part):
+        box = inscribed_box(part, limits.width * AMPLE)
+        inside = 4 * box.half.real * box.half.imag
+        if inside > max(limits.area * AMPLE, min(0.65 * area, area - 2 * limits.area)):
+            return box_outline(box)
+    return legible_part(part, limits)
 
 
 @helper

@@ -21,6 +21,7 @@ from agentgen.agents.building import (
 )
 from agentgen.agents.drawings import Drawings, Scene, pack, unpack
 from agentgen.agents.shaping import legible_box
+from agentgen.agents.surroundings import nearest_building
 from agentgen.compiled import helper, kernel
 from agentgen.geometry.boxes import (
     Box,
@@ -41,6 +42,8 @@ INK = 1.25
 """Symbols may cover this many times the area that they stand for."""
 SHOWN = 0.8
 """A house stays within this share of the reach from its symbol, which leaves some for displacement."""
+SHED = 0.3
+"""Under this share of the least area, a building beside a much larger one needs no symbol of its own."""
 TIGHT = 0.0
 """Displacement is trusted to part houses whose gap is at least this share of the limit."""
 IN_LINE = math.sin(math.radians(8))
@@ -80,6 +83,7 @@ def typify(scene: Scene, drawings: Drawings) -> Drawings:
                 )
             else:
                 child.append(b)
+        houses = [house for house in houses if not _joins_a_neighbour(site, house, child)]
         for _ in range(2):  # The second pass takes the columns of a grid.
             count = len(houses)
             houses = _typify_rows(site, houses)
@@ -107,6 +111,19 @@ def _off_the_road(site: Site, b: Building) -> Box:
     if shift == 0 or fenced_off(site.fences, box.centre, box.centre + shift):
         return box
     return Box(box.centre + shift, box.axis, box.half)
+
+
+@helper
+def _joins_a_neighbour(site: Site, house: House, others: list[Building]) -> bool:
+    """If the house is a shed that one of the larger buildings shows, let that stand for it."""
+    if house.load >= SHED * site.limits.area:
+        return False
+    at = house.box.centre
+    k = nearest_building(others, [b.bounds for b in others], at, SHOWN * site.limits.reach)[0]
+    if k < 0 or standing(site.structures, others[k].members).kind != house.kind:
+        return False
+    others[k] = with_members(others[k], house.members, TYPIFIED)
+    return True
 
 
 @helper
@@ -193,7 +210,8 @@ def _collapse_pairs(site: Site, houses: list[House]) -> bool:
             if squared(apart) < max(least[i], least[j]) and one.kind == other.kind:
                 tight = widest_gap(one.box, other.box, apart)[0] < TIGHT * limits.gap
                 dark = INK * (one.load + other.load) < 1.5 * limits.area and not (one.in_row and other.in_row)
-                if (tight or dark) and _shows_all(site, _merged(site, one, other), one, other):
+                shed = min(one.load, other.load) < min(SHED * limits.area, max(one.load, other.load) / 3)
+                if (tight or dark or shed) and _shows_all(site, _merged(site, one, other), one, other):
                     for a, b in ((i, j), (j, i)):
                         if squared(apart) < least[a]:
                             partner[a], least[a] = b, squared(apart)
