@@ -114,7 +114,7 @@ def coefficient() -> None:
         return [label, f"{gain:.3f}", *(f"{share:.0%}" for share in shares)]
 
     print_table(
-        f"The best concept among solutions with four ones, {domains} counting domains (a guess is right in 12.5%)",
+        f"The best concept among solutions with four ones, in {domains} counting domains (a guess: 12.5%)",
         [
             "Coefficients",
             "Gain",

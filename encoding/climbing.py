@@ -13,8 +13,9 @@ from encoding.gain import ROUNDING, Halves, count_votes, disorder, x_ln_x
 
 # The paper's 10,000 evaluations for 256 solutions.
 EVALUATIONS_PER_SOLUTION = 10_000 / 256
-SPECTRAL_STARTS = 2
-POWER_ITERATIONS = 12
+SPECTRAL_STARTS = 8
+SMOOTH_STEPS = 5
+SHARP_STEPS = 5
 
 
 class Split(NamedTuple):
@@ -31,7 +32,11 @@ def hill_climb(halves: Halves, rng: np.random.Generator, evaluations: int | None
 
 
 def spectral_climb(halves: Halves, rng: np.random.Generator) -> np.ndarray:
-    """Rank the solutions along the first singular vector of the votes, take the best cut, and climb."""
+    """Rank the solutions along a leading singular vector of the votes, take the best cut, and climb.
+
+    Small gains grow with the squares of the differences in votes across a split, which is what the singular
+    vector maximises. Several may be nearly as strong, hence several starts of the power iteration.
+    """
     return _spectral(halves.good, halves.bad, x_ln_x(len(halves.good)), rng)
 
 
@@ -104,26 +109,25 @@ def _multistart(
 
 
 @njit(cache=True, fastmath=True)
-def _leading_scores(balance: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Near the first left singular vector of the centred columns, by power iteration from a random start."""
+def _power_step(balance: np.ndarray, scores: np.ndarray, sharp: bool) -> float:
+    """One power iteration on the scores or, if `sharp`, on their sides of the mean. Gives the strength."""
     solutions, functions = balance.shape
-    scores = np.empty(solutions, np.float32)
+    weights = scores - scores.mean()
+    if sharp:
+        weights = np.sign(weights)
+        weights -= weights.mean()
+    scale = np.float32(1 / max(np.sqrt((weights * weights).sum()), 1e-6))
+    loadings = np.zeros(functions, np.float32)
     for solution in range(solutions):
-        scores[solution] = rng.random()
-    for _ in range(POWER_ITERATIONS):
-        mean = scores.mean()
-        loadings = np.zeros(functions, np.float32)
-        scale = np.float32(1 / max(scores.max() - mean, 1e-6))
-        for solution in range(solutions):
-            weight = np.float32(scores[solution] - mean) * scale
-            for f in range(functions):
-                loadings[f] += weight * balance[solution, f]
-        for solution in range(solutions):
-            score = np.float32(0)
-            for f in range(functions):
-                score += loadings[f] * balance[solution, f]
-            scores[solution] = score
-    return scores
+        weight = weights[solution] * scale
+        for f in range(functions):
+            loadings[f] += weight * balance[solution, f]
+    for solution in range(solutions):
+        score = np.float32(0)
+        for f in range(functions):
+            score += loadings[f] * balance[solution, f]
+        scores[solution] = score
+    return (loadings * loadings).sum()
 
 
 @njit(cache=True)
@@ -142,10 +146,15 @@ def _best_cut(good: np.ndarray, bad: np.ndarray, scores: np.ndarray, table: np.n
 @njit(cache=True)
 def _spectral(good: np.ndarray, bad: np.ndarray, table: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     balance = good.astype(np.float32) - bad.astype(np.float32)
-    best, least = np.zeros(len(good), np.bool_), np.inf
+    best, strongest = np.zeros(len(good), np.float32), -1.0
     for _ in range(SPECTRAL_STARTS):
-        members = _best_cut(good, bad, _leading_scores(balance, rng), table)
-        reached, _ = _climb(good, bad, members, table, 1000 * len(good))
-        if reached < least:
-            best, least = members, reached
-    return best
+        scores = np.empty(len(good), np.float32)
+        for solution in range(len(good)):
+            scores[solution] = rng.random()
+        for step in range(SMOOTH_STEPS + SHARP_STEPS):
+            strength = _power_step(balance, scores, step >= SMOOTH_STEPS)
+        if strength > strongest:
+            best, strongest = scores, strength
+    members = _best_cut(good, bad, best, table)
+    _climb(good, bad, members, table, 1000 * len(good))
+    return members

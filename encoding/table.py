@@ -45,6 +45,10 @@ def read_table(
     for name in functions:
         if (wrong := np.isnan(numbers[name]) & ~sheet.missing(name)).any():
             raise sheet.error_at(name, wrong, NOT_A_NUMBER)
+    if _ends_in_a_summary(sheet, np.column_stack(list(numbers.values()))):
+        raise EncodingError(
+            f"{path}, line {sheet.cells.index[-1]}: the last row sums up the others. Remove it."
+        )
     values = np.column_stack([numbers[name] for name in functions]) * (-1 if minimise else 1)
 
     columns = {name: _variable_values(sheet, name, numbers[name]) for name in candidates}
@@ -106,6 +110,15 @@ def _matching(sheet: Sheet, patterns: str | Sequence[str]) -> list[str]:
     if not found:
         raise EncodingError("Name at least one fitness column.")
     return [name for name in names if name in found]
+
+
+def _ends_in_a_summary(sheet: Sheet, numbers: np.ndarray) -> bool:
+    """Whether the last row is labelled as a total or mean, or holds the sum of every column."""
+    if sheet.cells.iloc[-1].str.fullmatch(r"(grand )?(totals?|sum|mean|average):?", case=False).any():
+        return True
+    given = np.isfinite(numbers[-1])
+    last, above = numbers[-1, given], numbers[:-1, given]
+    return len(above) > 3 and bool(last.any()) and np.allclose(np.nansum(above, axis=0), last, 1e-4, 0)
 
 
 def _variable_values(sheet: Sheet, name: str, numbers: np.ndarray) -> np.ndarray:
