@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -25,12 +25,15 @@ class Box:
     """The states in which `low < measure <= high` for each entry of `limits`.
 
     Measures are single-precision numbers, so `>=` and `<` are the same test on the next number down.
+    The limits of a count are integers.
     """
 
     limits: Mapping[str, tuple[float, float]] = field(default_factory=dict)
 
     def __bool__(self) -> bool:
-        return all(low < high for low, high in self.limits.values())
+        return all(
+            low < high and not (isinstance(high, int) and high < 0) for low, high in self.limits.values()
+        )
 
     def __and__(self, other: "Box") -> "Box":
         limits = dict(self.limits)
@@ -55,12 +58,20 @@ class Box:
     def along(self, measure: str) -> tuple[float, float]:
         return self.limits.get(measure, _EVERYTHING)
 
+    def counting(self, counts: Collection[str]) -> "Box":
+        """The same states, given that these measures are whole numbers from 0 up."""
+        limits = dict(self.limits)
+        for measure in limits.keys() & counts:
+            low, high = (limit if math.isinf(limit) else math.floor(limit) for limit in limits[measure])
+            limits[measure] = (-math.inf if low < 0 else low, high)
+        return Box({measure: span for measure, span in limits.items() if span != _EVERYTHING})
+
     def split(self, measure: str, threshold: float) -> tuple["Box", "Box"]:
         """The parts up to and above a threshold."""
         return self & Box({measure: (-math.inf, threshold)}), self & Box({measure: (threshold, math.inf)})
 
 
-def parse_condition(text: str) -> Box:
+def parse_condition(text: str, counts: Collection[str] = ()) -> Box:
     """Read text such as `density > 0.4 and 2 <= members < 10`."""
     box = Box()
     plain = text.replace("≤", "<=").replace("≥", ">=")
@@ -75,8 +86,11 @@ def parse_condition(text: str) -> Box:
             box &= _half_space(match["measure"], match["left_sign"].translate(_MIRROR), match["left"])
         if match["right"]:
             box &= _half_space(match["measure"], match["sign"], match["right"])
+    box = box.counting(counts)
     if not box:
         raise RevisionError(f"no state can meet {text!r}")
+    if not box.limits:
+        raise RevisionError(f"every state meets {text!r}; give the action that weight instead of a rule")
     return box
 
 
@@ -108,6 +122,8 @@ def _spell(limit: float) -> tuple[str, bool]:
 
 
 def _write_limits(measure: str, low: float, high: float) -> str:
+    if isinstance(high, int) and high == max(low + 1, 0):
+        return f"{measure} = {high}"
     (start, inclusive), (end, exclusive) = _spell(low), _spell(high)
     if high == math.inf:
         return f"{measure} {'>=' if inclusive else '>'} {start}"

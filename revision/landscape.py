@@ -82,11 +82,13 @@ class Landscape:
         coefficient: float = 0.0,
         balance: float = BALANCE,
         max_loss: float = 1.0,
+        risks: np.ndarray | None = None,
         progress: Progress | None = None,
     ) -> None:
         self.budget, self.coefficient, self.move_filter = budget, coefficient, move_filter
         self._cycle, self._areas = Cycle(space, areas), len(areas)
         self._balance, self._progress = balance, progress
+        self._risks = np.zeros(len(areas)) if risks is None else risks
         self._ladders = [sorted({own, *ladders.get(name, ())}) for name, own in criteria._asdict().items()]
         settings = [MAX_WEIGHT + 1] * len(areas) + [len(ladder) for ladder in self._ladders]
         self._all_moves = np.array([(v, s) for v, count in enumerate(settings) for s in range(count)])
@@ -125,7 +127,7 @@ class Landscape:
         satisfaction, states = (np.tile(row, (len(moves), 1)) for row in (self._satisfaction, self._states))
         redone = np.nonzero(self._depends[moves[:, 0]])
         satisfaction[redone], states[redone], _ = self._replay(solutions, *redone)
-        values = self._value(satisfaction, states)
+        values = self._value(solutions, satisfaction, states)
         for index in np.flatnonzero(values > self.best_value).tolist():
             if values[index] > self.best_value and satisfaction[index].mean() >= self._floor:
                 self.best, self.best_value = solutions[index], values[index]
@@ -149,7 +151,7 @@ class Landscape:
             solution[None], np.zeros_like(trees), trees, consulted
         )
         self._depends = np.ascontiguousarray(consulted.T)
-        self.current, self.value = solution, float(self._value(self._satisfaction, self._states))
+        self.current, self.value = solution, float(self._value(solution, self._satisfaction, self._states))
 
     def _replay(
         self,
@@ -161,9 +163,10 @@ class Landscape:
         criteria = [self.criteria(solution) for solution in solutions]
         return replay(self._cycle, candidates, trees, solutions, criteria, consulted)
 
-    def _value(self, satisfaction: np.ndarray, states: np.ndarray) -> np.ndarray:
+    def _value(self, solutions: np.ndarray, satisfaction: np.ndarray, states: np.ndarray) -> np.ndarray:
         shortfall = np.maximum(self._floor - satisfaction.mean(axis=-1), 0)
-        return perf(satisfaction, states, self._balance) - _SHORTFALL_COST * shortfall
+        risk = ((solutions[..., : self._areas] == 0) * self._risks).sum(axis=-1)
+        return perf(satisfaction, states, self._balance) - _SHORTFALL_COST * shortfall - risk
 
     def _point(self, tested: int, satisfaction: np.ndarray, states: np.ndarray) -> Point:
         value = perf(satisfaction, states, self._balance)

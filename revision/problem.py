@@ -25,6 +25,8 @@ class Schema:
     measures: tuple[str, ...]
     actions: Mapping[str, tuple[str, ...]]
     """The measures that each action's rules may use. Actions of equal weight are tried in this order."""
+    counts: frozenset[str] = frozenset()
+    """The measures that are whole numbers from 0 up. Rules need say nothing of their other values."""
 
 
 class Problem(Protocol):

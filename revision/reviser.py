@@ -48,6 +48,7 @@ class Settings:
     balance: float = BALANCE
     max_loss: float = 0.001
     """The most mean satisfaction that the search may give up on the sample, whatever it saves."""
+    caution: float = 0.0
     seed: int = 0
 
     def __post_init__(self) -> None:
@@ -206,6 +207,7 @@ def _landscape(
         coefficient=settings.filter or 0.0,
         balance=settings.balance,
         max_loss=settings.max_loss,
+        risks=settings.caution * partition.stakes(areas, examples) ** 2 / len(space),
         progress=progress,
     )
 

@@ -109,7 +109,7 @@ def parse_rules(text: str, schema: Schema, *, name: str) -> RuleBase:
         actions = dict.fromkeys(schema.actions, ActionRules())
         for action, table in tables.items():
             with _within(f"[actions.{action}]"):
-                actions[action] = _action_rules(table, schema.actions[action])
+                actions[action] = _action_rules(table, schema.actions[action], schema.counts)
         return RuleBase(name, schema, actions, _criteria(document), str(document.get("description", "")))
 
 
@@ -122,14 +122,14 @@ def _criteria(document: dict[str, Any]) -> Criteria:
     return Criteria(**values)
 
 
-def _action_rules(table: Any, measures: Collection[str]) -> ActionRules:
+def _action_rules(table: Any, measures: Collection[str], counts: Collection[str]) -> ActionRules:
     entries = _table(table, ("weight", "rules")).get("rules", [])
     if not isinstance(entries, list) or len(entries) > MAX_RULES:
         raise RevisionError(f"'rules' must be a list, in square brackets, of at most {MAX_RULES} rules")
     rules = []
     for number, entry in enumerate(entries, 1):
         with _within(f"rule {number}"):
-            rules.append(_rule(entry, measures))
+            rules.append(_rule(entry, measures, counts))
     for (i, first), (j, second) in itertools.combinations(enumerate(rules, 1), 2):
         if first.weight != second.weight and (both := first.when & second.when):
             raise RevisionError(
@@ -139,10 +139,10 @@ def _action_rules(table: Any, measures: Collection[str]) -> ActionRules:
     return ActionRules(tuple(rules), _number("weight", table.get("weight", 0), 0, MAX_WEIGHT))
 
 
-def _rule(entry: Any, measures: Collection[str]) -> Rule:
+def _rule(entry: Any, measures: Collection[str], counts: Collection[str]) -> Rule:
     if len(_table(entry, ("when", "weight"))) < 2 or not isinstance(entry["when"], str):
         raise RevisionError('a rule needs a condition and a weight, as in { when = "a > 0.5", weight = 3 }')
-    box = parse_condition(entry["when"])
+    box = parse_condition(entry["when"], counts)
     _table(box.limits, measures, "measure")
     return Rule(box, _number("weight", entry["weight"], 0, MAX_WEIGHT))
 

@@ -43,6 +43,7 @@ def write_trees(
         "version": VERSION,
         "measures": rules.schema.measures,
         "actions": dict(rules.schema.actions),
+        "counts": sorted(rules.schema.counts),
         "rules_name": rules.name,
         "rules": rules.to_toml(),
         "fingerprint": dict(fingerprint),
@@ -71,7 +72,8 @@ def read_trees(path: str | PathLike[str], *, fingerprint: Mapping[str, Any] | No
                 raise RevisionError(f"it has version {header['version']}, and this release reads {VERSION}")
             if fingerprint is not None:
                 _refuse_other_settings(header["fingerprint"], json.loads(json.dumps(dict(fingerprint))))
-            schema = Schema(tuple(header["measures"]), {a: tuple(m) for a, m in header["actions"].items()})
+            actions = {action: tuple(measures) for action, measures in header["actions"].items()}
+            schema = Schema(tuple(header["measures"]), actions, frozenset(header["counts"]))
             rules = parse_rules(header["rules"], schema, name=header["rules_name"])
             names = set(archive.namelist())
             parts = itertools.takewhile(lambda part: f"{part}/tree" in names, itertools.count())

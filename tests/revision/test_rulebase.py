@@ -45,6 +45,21 @@ def test_conditions_are_written_as_they_were_read(text):
     assert str(parse_condition(text)) == text
 
 
+@pytest.mark.parametrize(
+    ("text", "written"),
+    [
+        ("n < 1", "n = 0"),
+        ("n = 0", "n = 0"),
+        ("n = 2", "n = 2"),
+        ("n >= 1", "n > 0"),
+        ("0 <= n < 3", "n <= 2"),
+    ],
+)
+def test_conditions_on_counts_keep_to_whole_numbers(text, written):
+    assert str(parse_condition(text, {"n"})) == written
+    assert len(parse_condition("n >= 1", {"n"}) - parse_condition("n > 0", {"n"})) == 0
+
+
 def test_an_action_that_is_not_named_has_weight_zero():
     assert parse("version = 1\n[actions.remove]\nweight = 2").actions["displace"] == ((), 0)
 
