@@ -95,9 +95,9 @@ def _read(layer: Layer, fields: list[str | None]) -> tuple[np.ndarray, list[np.n
 
 def place_barriers(
     layers: list[BarrierLayer], projection: Projection, places: np.ndarray, notes: list[str]
-) -> Barriers:
-    """Return the drawn barriers in true metres. `places` are points on the buildings, in metres too."""
-    parts = [(np.empty(0, object), np.empty(0), np.empty(0))]
+) -> tuple[Barriers, np.ndarray]:
+    """Return the drawn barriers in metres, and which are roads. `places` are the buildings', in metres."""
+    parts = [(np.empty(0, object), np.empty(0), np.empty(0), np.empty(0, bool))]
     for layer in layers if len(places) else []:
         if layer.crs is None and projection.crs is not None:
             notes.append(f"There is no CRS for {layer.label}, so it is taken to be that of the buildings.")
@@ -115,8 +115,10 @@ def place_barriers(
         if unusable := len(layer.geometries) - len(np.unique(rows)):
             notes.append(f"{unusable:,} features of {layer.label} have no usable geometry and are left out.")
         kept = near & ~np.isnan(layer.width_mm[rows])
-        parts.append((shapes[kept], layer.width_mm[rows[kept]], np.full(kept.sum(), layer.gap_mm)))
-    return Barriers(*map(np.concatenate, zip(*parts, strict=True)))
+        gaps, are_roads = np.full(kept.sum(), layer.gap_mm), np.full(kept.sum(), layer.is_roads)
+        parts.append((shapes[kept], layer.width_mm[rows[kept]], gaps, are_roads))
+    geometries, width_mm, gap_mm, is_road = map(np.concatenate, zip(*parts, strict=True))
+    return Barriers(geometries, width_mm, gap_mm), is_road
 
 
 def _clean(layer: BarrierLayer, projection: Projection) -> tuple[np.ndarray, np.ndarray]:

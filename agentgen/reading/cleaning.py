@@ -111,8 +111,8 @@ def squares(points: np.ndarray, side_m: float, roads: shapely.STRtree) -> np.nda
     return shapely.polygons(np.stack([corners.real, corners.imag], axis=-1))
 
 
-def segment_index(barriers: np.ndarray) -> shapely.STRtree:
-    """Return an index of the straight segments of the lines among the barriers."""
-    xy, line = shapely.get_coordinates(barriers[shapely.get_dimensions(barriers) == 1], return_index=True)
+def segment_index(lines: np.ndarray) -> shapely.STRtree:
+    """Return an index of the lines' straight segments."""
+    xy, line = shapely.get_coordinates(lines, return_index=True)
     is_segment = (line[1:] == line[:-1]) & (xy[1:] != xy[:-1]).any(axis=1)
     return shapely.STRtree(shapely.linestrings(np.stack([xy[:-1], xy[1:]], axis=1)[is_segment]))

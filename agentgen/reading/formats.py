@@ -2,6 +2,7 @@
 
 import json
 import warnings
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -18,6 +19,7 @@ from pyogrio.errors import DataLayerError, DataSourceError
 from pyproj import CRS
 
 from agentgen.errors import InputError
+from agentgen.reading import shapefiles
 
 BATCH_ROWS = 32_768
 GEOMETRY = "\0geometry"
@@ -26,7 +28,6 @@ OWN_KEY = "gen_fid"
 """The primary key of our GeoPackages when the user has a field named fid."""
 
 _CURVE_TYPES = range(8, 15)  # in WKB, from CircularString to Surface
-SHAPEFILE_SUFFIXES = (".shp", ".shx", ".dbf", ".prj", ".cpg", ".qix", ".sbn", ".sbx")
 
 
 @dataclass(frozen=True)
@@ -64,13 +65,10 @@ def gdal_option(name: str, value: Any) -> Iterator[None]:
         pyogrio.set_gdal_config_options({name: before})
 
 
-def shapefile_parts(path: Path) -> dict[str, Path]:
-    """Return the files that make up a shapefile, by their suffix in lower case."""
-    return {
-        part.suffix.lower(): part
-        for part in path.parent.iterdir()
-        if part.stem == path.stem and part.suffix.lower() in SHAPEFILE_SUFFIXES
-    }
+def require_plain_path(path: Path) -> None:
+    """Refuse a path that pyogrio and fiona would take for a URL, and so for another file."""
+    if "!" in str(path) or ";" in path.name:
+        raise InputError(f"The GIS libraries cannot use a path with '!' or ';' in it. Rename {path}.")
 
 
 def _with_geometry(attributes: pa.Table, wkb: Any) -> pa.Table:
@@ -81,15 +79,9 @@ def _with_geometry(attributes: pa.Table, wkb: Any) -> pa.Table:
 
 def _encoding(path: Path, declared: str | None) -> str | None:
     """Return the encoding to ask for. A shapefile that declares none is UTF-8, or else an error."""
-    if path.suffix.lower() != ".shp":
+    if not shapefiles.is_shapefile(path):
         return None
-    if declared is None:
-        parts = shapefile_parts(path)
-        if ".cpg" not in parts and ".dbf" in parts:
-            with parts[".dbf"].open("rb") as table:
-                has_code_page = any(table.read(30)[29:])  # dBASE's language driver byte
-            return None if has_code_page else "UTF-8"
-    return declared
+    return declared or (None if shapefiles.declares_encoding(path) else "UTF-8")
 
 
 def _not_utf8(label: str) -> InputError:
@@ -99,6 +91,7 @@ def _not_utf8(label: str) -> InputError:
 def pyogrio_layer(path: Path, label: str, *, encoding: str | None = None, **query: Any) -> Layer:
     with reading(label):
         options = {"encoding": _encoding(path, encoding), "batch_size": BATCH_ROWS, "use_pyarrow": True}
+        options["datetime_as_string"] = True  # Otherwise a local time is taken for UTC.
         try:
             with pyogrio.open_arrow(path, return_fids=True, **query, **options) as (meta, stream):
                 key, *names = stream.schema.names
@@ -156,6 +149,8 @@ def fiona_layer(path: Path, label: str, *, encoding: str | None = None, **query:
     import fiona
 
     options = {"layer": query["layer"], "encoding": _encoding(path, encoding)}
+    if options["encoding"] and not encoding:  # fiona drops text that it cannot decode.
+        deque(pyogrio_layer(path, label, **query).tables(), maxlen=0)
     with reading(label):
         try:
             frame = gpd.read_file(path, engine="fiona", **options)
@@ -163,6 +158,8 @@ def fiona_layer(path: Path, label: str, *, encoding: str | None = None, **query:
                 # pandas makes floats of integers with nulls, which loses the digits of long ids.
                 types = source.schema["properties"]
                 lossy = [name for name in types if types[name].startswith("int") and frame[name].hasnans]
+                for name in (name for name in types if types[name] == "date"):
+                    frame[name] = pd.to_datetime(frame[name]).astype(pd.ArrowDtype(pa.date32()))
                 for name in lossy:
                     frame[name] = pd.array([feature.properties[name] for feature in source], "Int64")
         except fiona.errors.FionaError as error:

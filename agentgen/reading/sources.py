@@ -15,7 +15,7 @@ import geopandas as gpd
 import pyogrio
 
 from agentgen.errors import InputError
-from agentgen.reading import formats
+from agentgen.reading import formats, shapefiles
 from agentgen.reading.formats import Layer
 from agentgen.specification import suggestion
 
@@ -115,7 +115,13 @@ class Finder:
         self.files.add(entry.path)
         if entry.path.suffix.lower() in (".parquet", ".geoparquet"):
             return formats.parquet_layer(entry.path, entry.label)
-        path = self._with_index(entry.path) if entry.path.suffix.lower() == ".shp" else entry.path
+        path = entry.path
+        formats.require_plain_path(path)
+        if shapefiles.is_shapefile(path):
+            with formats.reading(entry.label):
+                shapefiles.require_whole(path, entry.label)
+            self.files.update(shapefiles.parts(path).values())
+            path = self._with_index(path)
         opener = formats.osm_layer if entry.where else self._open
         return opener(path, entry.label, layer=entry.layer, where=entry.where)
 
@@ -153,7 +159,7 @@ class Finder:
 
     def _with_index(self, path: Path) -> Path:
         """Return the shapefile or, if it lacks its .shx, a copy with one. The user's folder is left alone."""
-        parts = formats.shapefile_parts(path)
+        parts = shapefiles.parts(path)
         if ".shx" in parts:
             return path
         folder = self._temporary_folder()
@@ -188,6 +194,7 @@ def _list_layers(path: Path, label: str) -> dict[str, _Entry]:
         return {name: _Entry(path, f"{label} ({name})", *query) for name, query in _OSM_LAYERS.items()}
     if suffix in _SUFFIXES - {".gpkg"}:
         return {path.stem: _Entry(path, label)}
+    formats.require_plain_path(path)
     with formats.reading(label):
         names = [name for name, geometry_type in pyogrio.list_layers(path) if geometry_type]
     return {name: _Entry(path, f"{label} (layer {name})", name) for name in names}

@@ -41,6 +41,8 @@ class Town:
     rejected: pa.Table
     """The `source_row` of each feature that gave no polygon, and the `reason`."""
     barriers: Barriers
+    is_road: np.ndarray
+    """Which of the barriers are roads."""
     projection: Projection
     spec: Specification
     notes: list[str]
@@ -99,14 +101,22 @@ def read_town(
     if features.crs[0] is None:
         features = replace(features, crs=[_assumed_crs(barrier_layers, notes)] * len(layers))
     projection = choose_projection(features.crs[0], corners, working_crs)
-    barriers = place_barriers(barrier_layers, projection, _places(corners, projection), notes)
+    barriers, is_road = place_barriers(barrier_layers, projection, _places(corners, projection), notes)
     footprints, rejected = Spool(FOOTPRINT_SCHEMA, folder), [REJECTED_SCHEMA.empty_table()]
-    for kept, unusable, done in _clean(features, projection, barriers, spec, notes):
+    for kept, unusable, done in _clean(features, projection, barriers.geometries[is_road], spec, notes):
         footprints.append(kept)
         rejected.append(unusable)
         progress("cleaning", done, len(features.spool))
     return Town(
-        features, footprints, pa.concat_tables(rejected), barriers, projection, spec, notes, finder.files
+        features,
+        footprints,
+        pa.concat_tables(rejected),
+        barriers,
+        is_road,
+        projection,
+        spec,
+        notes,
+        finder.files,
     )
 
 
@@ -173,7 +183,7 @@ def _chunks(
 
 
 def _clean(
-    features: Features, projection: Projection, barriers: Barriers, spec: Specification, notes: list[str]
+    features: Features, projection: Projection, roads: np.ndarray, spec: Specification, notes: list[str]
 ) -> Iterator[tuple[pa.Table, pa.Table, int]]:
     """Yield each chunk's footprints, its rejected rows and the number of rows done."""
     importance_field, class_field = (
@@ -185,7 +195,7 @@ def _clean(
     kinds = {text: number for number, text in enumerate(_all_labels(features, class_field))}
     if spec.importance.never_remove:
         _note_unused_values(spec, _all_labels(features, importance_field), notes)
-    road_segments = cache(lambda: cleaning.segment_index(barriers.geometries))
+    road_segments = cache(lambda: cleaning.segment_index(roads))
     for start, table, geometries, sound in _chunks(features, projection):
         parts, owner = cleaning.single_parts(geometries[sound], np.flatnonzero(sound))
         cleaning.refuse_oversized(parts, owner + start)

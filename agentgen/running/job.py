@@ -1,7 +1,7 @@
 """Draw a town at one scale, partition by partition."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -54,9 +54,7 @@ class Job:
         with announcing_compilation(progress):
             progress("partitioning", 0, None)
             network = build_network(self.town.barriers, self.town.spec, self.scale)
-            partitions = plan_partitions(
-                footprints, network.blocks, network.independent_m, self.partition_size
-            )
+            partitions = plan_partitions(footprints, network, self.partition_size)
             checkpoints = None
             if self.work_folder and len(partitions) > 1:
                 checkpoints = Checkpoints(self.work_folder, self._dependencies())
@@ -91,7 +89,9 @@ class Job:
         finished = 0
         if workers.is_local and workers.count > 1:
             # Compile once here, rather than once in every worker.
-            draw_partition(self._task(Partition(partitions[0].rows[:_SAMPLE_SIZE], None), network))
+            draw_partition(
+                self._task(replace(partitions[0], rows=partitions[0].rows[:_SAMPLE_SIZE]), network)
+            )
         function = partial(draw_partition, progress=within if workers.is_this_process else None)
         for index, outcome in workers.unordered(function, tasks):
             yield index, outcome
@@ -99,9 +99,7 @@ class Job:
             progress("drawing", done, total)
 
     def _task(self, partition: Partition, network: Network) -> Task:
-        footprints = self.town.footprint_spool.take(partition.rows)
-        if len(footprints) < len(self.town.footprint_spool):
-            network = network.near(shapely.from_wkb(footprints["polygon"].to_numpy()))
+        footprints, network = self.town.footprint_spool.take(partition.rows), partition.part_of(network)
         return Task(footprints, network, partition.blocks, self.rules, self.town.projection, self.keep_trees)
 
     def _dependencies(self) -> Iterator[bytes | pa.Buffer]:

@@ -37,7 +37,7 @@ class Merger:
             except pa.ArrowNotImplementedError:
                 raise InputError(
                     f"The rule '{rule}' under [attributes] does not suit the field '{name}', which holds "
-                    f"{values.type} values. Choose main or list, or make the field a number."
+                    f"{values.type} values. Choose another rule, or make the field a number."
                 ) from None
             main = main.set_column(main.schema.get_field_index(name), name, column)
         return main
@@ -48,11 +48,19 @@ def _aggregate(
 ) -> pa.ChunkedArray:
     if rule == "sum":
         values = pc.multiply(values, pa.array(counts.astype(np.uint8)))
-    links = pa.table({"building": building, "value": as_text(values) if rule == "list" else values})
-    groups = links.group_by("building", use_threads=False).aggregate(
-        [("value", "distinct" if rule == "list" else rule)]
-    )
-    column = groups.column(1).take(pc.index_in(pa.array(np.arange(size)), groups["building"]))
+    links = pa.table({"building": building, "value": values})
     if rule == "list":
-        return pc.if_else(pc.equal(pc.list_value_length(column), 0), None, pc.binary_join(column, SEPARATOR))
-    return column
+        return _listed(links, size)
+    groups = links.group_by("building", use_threads=False).aggregate([("value", rule)])
+    return groups[f"value_{rule}"].take(pc.index_in(pa.array(np.arange(size)), groups["building"]))
+
+
+def _listed(links: pa.Table, size: int) -> pa.Array:
+    """Return each building's distinct values in ascending order, as one text."""
+    links = links.drop_null().group_by(links.column_names).aggregate([])
+    links = links.sort_by([("building", "ascending"), ("value", "ascending")])
+    offsets = np.searchsorted(links["building"].to_numpy(), np.arange(size + 1))
+    words = as_text(links["value"]).combine_chunks()
+    return pc.binary_join(
+        pa.ListArray.from_arrays(offsets, words, mask=pa.array(np.diff(offsets) == 0)), SEPARATOR
+    )

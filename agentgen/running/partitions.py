@@ -1,6 +1,6 @@
 """Cut a town into partitions that do not affect each other, so that the map has no seams."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import shapely
@@ -8,12 +8,13 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from agentgen.spool import Spool
-from agentgen.structure.network import OPEN_COUNTRY
+from agentgen.structure.network import OPEN_COUNTRY, Network
 
 PARTITION_SIZE = 10_000
 
 _LARGE_BLOCK = 2_000  # footprints; a smaller block stays whole, so that it can be judged built up
 _LEAST_CELL_M = 25.0
+_COVER_CELL_M = 1_000.0
 _ROW = 2**32  # A grid cell is one integer: its column times this, plus its row.
 
 
@@ -21,36 +22,61 @@ _ROW = 2**32  # A grid cell is one integer: its column times this, plus its row.
 class Partition:
     rows: np.ndarray
     """The footprints to load."""
-    blocks: np.ndarray | None
+    blocks: np.ndarray | None = None
     """The blocks to draw, or None for all. A footprint across a road is drawn in part by each side."""
+    near_blocks: np.ndarray | None = None
+    near_fences: np.ndarray | None = None
+
+    def part_of(self, network: Network) -> Network:
+        """Return only what matters to this partition. Other blocks are None, so that the numbers hold."""
+        if self.near_blocks is None:
+            return network
+        blocks = np.full(len(network.blocks), None)
+        blocks[self.near_blocks] = network.blocks[self.near_blocks]
+        return replace(network, blocks=blocks, fences=network.fences[self.near_fences])
 
 
-def plan_partitions(
-    footprints: Spool, blocks: np.ndarray, independent_m: float, size: int
-) -> list[Partition]:
-    """Return partitions of about `size` footprints: sets of whole blocks, or of clusters in a large block."""
+def plan_partitions(footprints: Spool, network: Network, size: int) -> list[Partition]:
+    """Return partitions of about `size` footprints: whole blocks, or far-apart clusters in a large one."""
     if len(footprints) <= size:
-        return [Partition(np.arange(len(footprints)), None)] if len(footprints) else []
-    rows, block, bounds = _locate(footprints, blocks)
+        return [Partition(np.arange(len(footprints)))] if len(footprints) else []
+    index = shapely.STRtree(network.blocks)
+    rows, block, bounds = _locate(footprints, index)
     counts = np.bincount(block - OPEN_COUNTRY)[block - OPEN_COUNTRY]
     is_large = (counts > size) & ((counts > _LARGE_BLOCK) | (block == OPEN_COUNTRY))
-    partitions = []
+    parts = []
     large_rows, large_block = rows[is_large], block[is_large]
     for members in _split(large_block):
-        inside = large_rows[members]
-        cluster = _clusters(bounds[inside], independent_m)
-        number = large_block[members[:1]]
-        partitions += [Partition(inside[part], number) for part in _pack(cluster, bounds[inside, :2], size)]
+        inside, number = large_rows[members], large_block[members[:1]]
+        cluster = _clusters(bounds[inside], network.independent_m)
+        parts += [(inside[part], number) for part in _pack(cluster, bounds[inside, :2], size)]
     rows, block = rows[~is_large], block[~is_large]
-    for part in _pack(block - OPEN_COUNTRY, bounds[rows, :2], size):
-        partitions.append(Partition(np.unique(rows[part]), np.unique(block[part])))
+    for part in _pack(block, bounds[rows, :2], size):
+        parts.append((np.unique(rows[part]), np.unique(block[part])))
     # The largest go first, so that no worker is left with one of them at the end.
-    return sorted(partitions, key=lambda partition: -len(partition.rows))
+    parts.sort(key=lambda part: -len(part[0]))
+
+    covers = [_cover(bounds[rows]) for rows, _ in parts]
+    box, fence = network.fences_near(np.concatenate(covers) / network.metres_per_mm, network.tether_mm)
+    fences = np.split(fence, np.searchsorted(box, np.cumsum([len(cover) for cover in covers[:-1]])))
+    return [
+        Partition(rows, blocks, np.unique(index.query(shapely.box(*cover.T))[1]), np.unique(near))
+        for (rows, blocks), cover, near in zip(parts, covers, fences, strict=True)
+    ]
 
 
-def _locate(footprints: Spool, blocks: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _cover(bounds: np.ndarray) -> np.ndarray:
+    """Return a few boxes that together hold all of these."""
+    cell = np.floor(bounds[:, :2] / _COVER_CELL_M).astype(np.int64) @ [_ROW, 1]
+    order = np.argsort(cell)
+    starts = np.unique(cell[order], return_index=True)[1]
+    low, high = np.hsplit(bounds[order], 2)
+    return np.hstack([np.minimum.reduceat(low, starts), np.maximum.reduceat(high, starts)])
+
+
+def _locate(footprints: Spool, index: shapely.STRtree) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return each pair of a footprint and a block that it may lie in, and the bounds of every footprint."""
-    index = shapely.STRtree(blocks)
+    blocks = index.geometries
     rows, numbers, bounds = [], [], []
     for start, table in footprints.chunks():
         polygons = shapely.from_wkb(table["polygon"].to_numpy())

@@ -1,8 +1,9 @@
 """Fit fields to what GDAL's formats can hold, without losing a value."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -29,7 +30,9 @@ def fit_fields(layer: OutputLayer, driver: str, notes: list[str]) -> OutputLayer
         for table in layer.tables():
             for name in types:
                 types[name] = _type_for_values(name, table[name], types[name], is_dbf, notes)
-    names = free_names(types, (), _DBF_NAME_BYTES if is_dbf else 255)
+    # Outside a GeoPackage, GDAL takes a field named just so for the feature number, and drops it.
+    reserved = types.keys() & {"OGC_FID"} if driver != "GPKG" else ()
+    names = free_names(types, reserved, _DBF_NAME_BYTES if is_dbf else 255)
     if renamed := [f"{old} to {new}" for old, new in zip(types, names, strict=True) if old != new]:
         notes.append(f"Fields were renamed to suit the format: {', '.join(renamed)}.")
     stored = [
@@ -50,6 +53,8 @@ def _stored_type(kind: pa.DataType, driver: str) -> pa.DataType:
         return _stored_type(kind.value_type, driver)
     if pa.types.is_uint64(kind):
         return pa.int64()
+    if pa.types.is_date32(kind) and driver == "FlatGeobuf":
+        return pa.timestamp("ms")
     is_plain = (pa.types.is_integer, pa.types.is_floating, pa.types.is_boolean, pa.types.is_date32)
     if any(test(kind) for test in is_plain) or pa.types.is_timestamp(kind):
         return kind
@@ -88,20 +93,22 @@ def _type_for_values(
     return kind
 
 
-def _cast(column: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray | pa.Array:
+def _cast(column: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray:
     if kind == pa.string():
         return as_text(column)
     return column.cast(kind)
 
 
-def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray | pa.Array:
+def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """Return any column as text: lists and records as JSON, and bytes in hexadecimal."""
+    spell: Callable[[Any], str]
     if isinstance(column.type, pa.BaseExtensionType) or pa.types.is_duration(column.type):
         spell = str
     elif _is_binary(column.type):
-        spell = bytes.hex  # type: ignore[assignment]
+        spell = bytes.hex
     elif pa.types.is_nested(column.type):
-        spell = json.JSONEncoder(ensure_ascii=False, default=str).encode  # type: ignore[assignment]
+        spell = json.JSONEncoder(ensure_ascii=False, default=str).encode
     else:
         return column.cast(pa.string())
-    return pa.array([None if value is None else spell(value) for value in column.to_pylist()], pa.string())
+    words = [None if value is None else spell(value) for value in column.to_pylist()]
+    return pa.chunked_array([words], pa.string())

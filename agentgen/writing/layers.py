@@ -1,6 +1,7 @@
 """Write layers as a GeoPackage, or as a file in another format with the other layers beside it."""
 
 import json
+import os
 import tempfile
 import warnings
 import zipfile
@@ -8,7 +9,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import geopandas as gpd
 import pandas as pd
 import pyarrow as pa
 import pyogrio
@@ -16,12 +16,13 @@ from pyogrio.errors import DataLayerError, DataSourceError
 from pyproj import CRS
 
 from agentgen.errors import InputError
+from agentgen.reading import shapefiles
 from agentgen.reading.fields import free_names
-from agentgen.reading.formats import GEOMETRY, OWN_KEY, SHAPEFILE_SUFFIXES, frame_layer, require_fiona
+from agentgen.reading.formats import GEOMETRY, OWN_KEY, frame_layer, require_fiona, require_plain_path
 from agentgen.specification import suggestion
 from agentgen.writing.columns import fit_fields
 from agentgen.writing.staging import PathLike, check_output, staged
-from agentgen.writing.tables import OutputLayer, to_frame
+from agentgen.writing.tables import OutputLayer, to_frame, with_typed_times
 
 SHAPEFILE, GEOPACKAGE, PARQUET = "ESRI Shapefile", "GPKG", "Parquet"
 DRIVERS = {
@@ -55,7 +56,14 @@ class Destination:
 
     def check(self) -> None:
         """Refuse a path that cannot be written."""
-        _ = self.driver
+        if self.driver != PARQUET:
+            require_plain_path(self.path.absolute())
+        # SQLite would apply the other program's journal to the new file.
+        for journal in (f"{self.path}-wal", f"{self.path}-journal"):
+            if os.path.exists(journal):
+                raise InputError(
+                    f"{self.path} is open in another program. Close it or, after a crash, delete {journal}."
+                )
         if self.engine == "fiona":
             require_fiona()
         check_output(self.path, overwrite=self.overwrite, inputs=self.inputs, companions=self._companions())
@@ -94,32 +102,32 @@ class Destination:
         return self.path.with_stem(f"{self.path.stem}_{name}")
 
     def _companions(self) -> list[Path]:
-        if self._is_zip:
+        if self._is_zip or self.driver == GEOPACKAGE:
             return []
-        if self.driver == GEOPACKAGE:  # SQLite would apply an old journal to the new file.
-            journals = (Path(f"{self.path}-{suffix}") for suffix in ("wal", "shm", "journal"))
-            return [journal for journal in journals if journal.exists()]
         files = [self._file(name) for name in self.names]
         if self.driver == SHAPEFILE:
-            suffixes = [*SHAPEFILE_SUFFIXES, *map(str.upper, SHAPEFILE_SUFFIXES)]
+            suffixes = [*shapefiles.SUFFIXES, *map(str.upper, shapefiles.SUFFIXES)]
             files = [file.with_suffix(suffix) for file in files for suffix in suffixes]
         return [file for file in files if file != self.path]
 
     def _fit(self, layer: OutputLayer, notes: list[str]) -> OutputLayer:
-        return layer if self.driver == PARQUET else fit_fields(layer, self.driver, notes)
+        return with_typed_times(layer) if self.driver == PARQUET else fit_fields(layer, self.driver, notes)
 
     def _write(self, layers: Mapping[str, OutputLayer], folder: Path, crs: CRS | None) -> None:
-        writer = _write_fiona if self.engine == "fiona" else _write_pyogrio
         for name, layer in layers.items():
+            # GeoPandas writes no plain tables through fiona.
+            writer = _write_fiona if self.engine == "fiona" and layer.geometry_type else _write_pyogrio
             file = folder / self._file(name).name
             if self.driver == PARQUET:
                 _write_parquet(layer, file, crs)
                 continue
             with warnings.catch_warnings():
-                warnings.filterwarnings("ignore", "'crs' was not provided")
+                warnings.filterwarnings("ignore", "'crs' was not provided|.*created as String field")
                 writer(layer, file, name, self.driver, crs)
             if self.driver == SHAPEFILE and layer.geometry_type:  # GDAL writes .shp even if asked for .SHP.
                 file.with_suffix(".shp").replace(file)
+            if self.driver != GEOPACKAGE:
+                _read_back(file, self.driver)
         if self._is_zip:
             parts = sorted(folder.iterdir())
             with zipfile.ZipFile(folder / self.path.name, "w", zipfile.ZIP_DEFLATED) as archive:
@@ -143,6 +151,24 @@ def write_frames(
         schema = source.fields.append(pa.field(GEOMETRY, pa.large_binary()))
         layers[name] = OutputLayer(schema, source.tables, kinds[0] if len(kinds) == 1 else "Unknown")
     return Destination(Path(path), tuple(frames), overwrite, tuple(inputs)).write(layers, source.crs)
+
+
+def _read_back(file: Path, driver: str) -> None:
+    """Fail if a file is cut short: but for SQLite's, GDAL's writers do not always notice a full disk."""
+    try:
+        if driver == SHAPEFILE:
+            shapefiles.require_whole(file, file.name)
+        elif driver == "GeoJSON":
+            with file.open("rb") as text:
+                text.seek(-8, os.SEEK_END)
+                if text.read().split()[-2:] != [b"]", b"}"]:
+                    raise InputError("no end")
+        else:
+            with pyogrio.open_arrow(file, use_pyarrow=True) as (_, stream):
+                if sum(map(len, stream)) < pyogrio.read_info(file)["features"]:
+                    raise InputError("too few features")
+    except (InputError, DataSourceError, DataLayerError, OSError) as error:
+        raise OSError(f"{file.name} came out incomplete; the disk may be full") from error
 
 
 def _layer_options(layer: OutputLayer, driver: str) -> dict[str, str]:
@@ -204,20 +230,18 @@ _FIONA_TYPES: dict[Callable[[pa.DataType], bool], str] = {
 def _write_fiona(layer: OutputLayer, path: Path, name: str, driver: str, crs: CRS | None) -> None:
     import fiona
 
+    layer = with_typed_times(layer)
     properties = {
         field.name: next((kind for test, kind in _FIONA_TYPES.items() if test(field.type)), "str")
         for field in layer.schema
         if field.name != GEOMETRY
     }
-    frame = to_frame(layer, crs)
-    if not layer.geometry_type:
-        frame = gpd.GeoDataFrame(frame, geometry=[None] * len(frame))
     try:
-        frame.to_file(
+        to_frame(layer, crs).to_file(
             path,
             driver=driver,
             engine="fiona",
-            schema={"geometry": layer.geometry_type or "None", "properties": properties},
+            schema={"geometry": layer.geometry_type, "properties": properties},
             encoding="UTF-8",
             **({"layer": name} if driver == GEOPACKAGE else {}),
             **_layer_options(layer, driver),
