@@ -7,6 +7,8 @@ if TYPE_CHECKING:
     from agentgen.api import generalise
     from agentgen.checking import check
     from agentgen.errors import InputError, RunError
+    from agentgen.learning.comparing import compare
+    from agentgen.learning.revising import revise
     from agentgen.reading import read_town
     from agentgen.result import Result
     from agentgen.specification import Specification
@@ -17,11 +19,23 @@ _HOMES = {
     "Result": "agentgen.result",
     "RunError": "agentgen.errors",
     "check": "agentgen.checking",
+    "compare": "agentgen.learning.comparing",
+    "revise": "agentgen.learning.revising",
     "generalise": "agentgen.api",
     "Specification": "agentgen.specification",
     "read_town": "agentgen.reading",
 }
-__all__ = ["InputError", "Result", "RunError", "Specification", "check", "generalise", "read_town"]
+__all__ = [
+    "InputError",
+    "Result",
+    "RunError",
+    "Specification",
+    "check",
+    "compare",
+    "generalise",
+    "read_town",
+    "revise",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -5,11 +5,9 @@ import numpy as np
 from revision.cycle import Progress
 from revision.forest import NONE, Forest
 from revision.rulebase import Criteria
+from revision.settings import CAP
 from revision.space import StateSpace
 from revision.walker import is_valid
-
-CAP = 1000
-"""States in one tree."""
 
 
 def explore(

@@ -10,8 +10,9 @@ from revision.areas import Areas
 from revision.cycle import Cycle, Progress
 from revision.filtering import MoveFilter
 from revision.forest import NONE
-from revision.perf import BALANCE, perf
+from revision.perf import perf
 from revision.rulebase import MAX_WEIGHT, Criteria
+from revision.settings import BALANCE
 from revision.space import StateSpace
 
 LADDERS: Mapping[str, Sequence[float]] = {

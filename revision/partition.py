@@ -10,8 +10,8 @@ from revision.areas import Areas
 from revision.best_paths import Examples
 from revision.conditions import Box
 from revision.rulebase import Rule, RuleBase
+from revision.settings import LEAVES
 
-LEAVES = 4
 _LEAST_SHARE = 0.03
 """Of the examples' weight, in one leaf."""
 _ROUNDING_SHARE = 0.01

@@ -6,11 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-BALANCE = 0.005
-"""The satisfaction that halving the states is worth.
-
-In Taillandier's Table 1, the expert's rules gain this much Perf from half the states at equal satisfaction.
-"""
+from revision.settings import BALANCE
 
 
 def perf(satisfaction: np.ndarray, states: np.ndarray, balance: float = BALANCE) -> np.ndarray:

@@ -1,6 +1,5 @@
 """Revise a rule base: explore a sample, partition, search, and check the result on other instances."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -16,58 +15,16 @@ from revision.filtering import MoveFilter
 from revision.forest import Forest
 from revision.landscape import LADDERS, Landscape, Point, Replays, replay
 from revision.merging import Change, changes, merge
-from revision.perf import BALANCE, Outcome
+from revision.perf import Outcome
 from revision.problem import Problem
 from revision.rulebase import Rule, RuleBase
 from revision.sampling import Pool, representative
-from revision.search import METHODS, SearchMethod
+from revision.search import METHODS
+from revision.settings import LEAST_HELD_OUT, LEAST_SAMPLE, SAMPLE, Settings
 from revision.space import StateSpace
-
-SAMPLE = 50
-LEAST_SAMPLE = 10
-LEAST_HELD_OUT = 10
 
 StageProgress = Callable[[str, int, int], None]
 """Told the name of the stage, how much of it is done, and of what total."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class Settings:
-    sample: int | None = None
-    """Instances to learn from. By default 50, or two thirds of them if that is fewer."""
-    held_out: int = 200
-    """The most instances to check the result on."""
-    cap: int = exploration.CAP
-    leaves: int = partition.LEAVES
-    filter: float | None = 0.1
-    """The filtering coefficient, or None for no filter."""
-    weights_only: bool = False
-    method: str | SearchMethod = "tabu"
-    budget: int = 20_000
-    """Rule bases to test."""
-    balance: float = BALANCE
-    max_loss: float = 0.001
-    """The most mean satisfaction that the search may give up on the sample, whatever it saves."""
-    caution: float = 0.0
-    seed: int = 0
-
-    def __post_init__(self) -> None:
-        limits = {
-            "sample": (LEAST_SAMPLE, 10_000),
-            "held_out": (LEAST_HELD_OUT, 100_000),
-            "cap": (10, 100_000),
-            "leaves": (1, 32),
-            "filter": (0, 1),
-            "budget": (1, 10_000_000),
-            "balance": (0, 1),
-            "max_loss": (0, 1),
-            "seed": (0, math.inf),
-        }
-        for name, (least, greatest) in limits.items():
-            if (value := getattr(self, name)) is not None and not least <= value <= greatest:
-                raise RevisionError(f"{name} must be from {least} to {greatest}, not {value}")
-        if isinstance(self.method, str) and self.method not in METHODS:
-            raise RevisionError(f"unknown search method {self.method!r}; use {' or '.join(METHODS)}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,6 +79,9 @@ def revise(
     """
     settings = settings or Settings()
     rng = np.random.default_rng(settings.seed)
+    search = METHODS.get(settings.method) if isinstance(settings.method, str) else settings.method
+    if search is None:
+        raise RevisionError(f"unknown search method {settings.method!r}; use {' or '.join(METHODS)}")
 
     def stage(name: str) -> Progress | None:
         return partial(progress, name) if progress else None
@@ -134,7 +94,7 @@ def revise(
         space, rules.criteria, cap=settings.cap, progress=None if explorer else stage("exploring")
     )
     areas, landscape = _landscape(space, rules, settings, stage("searching"))
-    (METHODS[settings.method] if isinstance(settings.method, str) else settings.method)(landscape, rng)
+    search(landscape, rng)
     candidate = _rule_base(rules, areas, landscape)
 
     check = StateSpace(instances.take(held_out))

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import os
 import zipfile
 import zlib
 from collections.abc import Iterable, Mapping
@@ -16,12 +17,11 @@ from revision.forest import NONE, Forest, concatenate
 from revision.problem import Schema
 from revision.rulebase import RuleBase, parse_rules
 
-FORMAT = "state trees"
 VERSION = 1
 MAX_BYTES = 4 * 2**30
 """Of arrays, once unpacked: about 40 million states of 20 measures."""
 
-_HEADER = "header.json"
+_HEADER = "state-trees.json"
 _TYPES = {"tree": "<i4", "parent": "<i4", "action": "<i2", "satisfaction": "<f8", "measures": "<f4"}
 
 
@@ -39,7 +39,6 @@ def write_trees(
 ) -> None:
     """Write forests one after another, holding one at a time. They are read back as one."""
     header = {
-        "format": FORMAT,
         "version": VERSION,
         "measures": rules.schema.measures,
         "actions": dict(rules.schema.actions),
@@ -61,6 +60,14 @@ def write_trees(
                 store(f"{part}/{column}", getattr(forest, column).astype(dtype).tobytes(order="F"))
 
 
+def is_tree_file(path: str | PathLike[str]) -> bool:
+    """Whether a file starts as a tree file does, whatever its name and even if it is cut short."""
+    if not (os.path.isfile(path) and os.access(path, os.R_OK)):
+        return False
+    with open(path, "rb") as file:
+        return _HEADER.encode() in file.read(64) or os.fspath(path).endswith(".trees")
+
+
 def read_trees(path: str | PathLike[str], *, fingerprint: Mapping[str, Any] | None = None) -> TreeLog:
     """Read a tree file, and refuse it if it was not made with the given settings."""
     try:
@@ -68,7 +75,7 @@ def read_trees(path: str | PathLike[str], *, fingerprint: Mapping[str, Any] | No
             if sum(entry.file_size for entry in archive.infolist()) > MAX_BYTES:
                 raise RevisionError(f"it unpacks to more than the limit of {MAX_BYTES / 2**30:g} GiB")
             header = json.loads(archive.read(_HEADER))
-            if (header["format"], header["version"]) != (FORMAT, VERSION):
+            if header["version"] != VERSION:
                 raise RevisionError(f"it has version {header['version']}, and this release reads {VERSION}")
             if fingerprint is not None:
                 _refuse_other_settings(header["fingerprint"], json.loads(json.dumps(dict(fingerprint))))

@@ -8,7 +8,7 @@ from typing import Annotated, NoReturn
 import typer
 
 import agentgen
-from agentgen.cli import check, encoding, generalise, spec
+from agentgen.cli import check, compare, encoding, generalise, revise, rules, spec
 from agentgen.errors import InputError, RunError
 from encoding import EncodingError
 from revision import RevisionError
@@ -23,8 +23,11 @@ app = typer.Typer(
 )
 app.command()(generalise.generalise)
 app.command("generalize", hidden=True)(generalise.generalise)
+app.command()(revise.revise)
+app.command()(compare.compare)
 app.command()(check.check)
 app.command()(spec.spec)
+app.command()(rules.rules)
 app.add_typer(encoding.app, name="encoding")
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from agentgen.agents.problem import GroupProblem
 from agentgen.errors import InputError
+from agentgen.learning import SEVERAL
 from agentgen.progress import Progress, silent
 from agentgen.reading import read_town
 from agentgen.reading.sources import ReadOptions
@@ -22,9 +23,6 @@ from revision.sampling import Pool
 Towns = Any
 """A town or a list of them. Each is a path, a GeoDataFrame, a (buildings, roads) pair or a `Town`."""
 Scales = int | str | Sequence[int | str]
-
-SEVERAL = 2
-"""By default a group counts if it has this many structures: a lone one needs little search."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +87,7 @@ def listed(towns: Towns) -> list[Any]:
 
 
 def parse_scales(scale: Scales) -> list[int]:
-    return sorted({parse_scale(each) for each in (scale if isinstance(scale, list | tuple) else [scale])})
+    return sorted({parse_scale(each) for each in np.atleast_1d(scale).tolist()})
 
 
 def read_groups(
@@ -102,7 +100,8 @@ def read_groups(
     **options: Unpack[ReadOptions],
 ) -> GroupSet:
     """Read each town, and find its groups of at least `min_structures` structures at each scale."""
-    scales, places = parse_scales(scale), []
+    scales = parse_scales(scale)
+    places: list[Place] = []
     for number, source in enumerate(listed(towns), 1):
         buildings, roads = source if isinstance(source, tuple) else (source, None)
         name = Path(buildings).resolve().stem if isinstance(buildings, str | PathLike) else f"town {number}"

@@ -15,9 +15,10 @@ from revision.landscape import Landscape
 from revision.merging import changes, merge
 from revision.partition import partition
 from revision.perf import Outcome, perf
-from revision.reviser import Settings, revise
+from revision.reviser import revise
 from revision.rulebase import ActionRules, Criteria, Rule, parse_rules
 from revision.search import METHODS
+from revision.settings import Settings
 from revision.space import StateSpace
 from revision.toy import Dials, try_everything
 
