@@ -85,7 +85,7 @@ class Result:
             self.town.projection.to_metres(frame.geometry.to_numpy())
             for frame in (self.buildings, self.built_up)
         )
-        return Scene(self.town.footprints.polygons, after, self.town.barriers, self.scale, built_up)
+        return Scene(self.town.footprints.polygons, after, self.town, self.scale, built_up)
 
     def plot(self, *, bounds: Bounds | None = None) -> "Figure":
         """Draw the source beside the result, with `bounds` as west, south, east, north in the input's CRS."""

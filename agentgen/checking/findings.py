@@ -134,13 +134,13 @@ def _limits_only(spec: Specification) -> Specification:
 
 
 def _read_beside(source: Town, buildings: Data, roads: Data | None, options: ReadOptions) -> Town:
-    """Read the buildings into the same metres as their source, and with its barriers if it has any."""
+    """Read the buildings into the same metres as their source, and with the barriers that lie beside that."""
     own: ReadOptions = {**options, "working_crs": source.projection.working}
     own["crs"] = options.get("crs") or source.projection.crs
-    if len(source.barriers.geometries):
+    if source.is_road.any() or roads is not None:
         own["barriers"] = own["roads_layer"] = None
         town = read_town(buildings, [], **own)
-        town = replace(town, barriers=source.barriers, notes=source.notes)
+        town = replace(town, barriers=source.barriers, is_road=source.is_road, notes=source.notes)
     else:
         town = read_town(buildings, roads, spec=source.spec, **own)
     if source.projection.crs is None and town.projection.crs is not None:

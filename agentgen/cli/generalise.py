@@ -185,7 +185,7 @@ def _check_presentable(town: "Town", scale: int, report: Path | None, picture: P
         from agentgen.report.scene import Scene
 
         polygons = town.footprints.polygons
-        sheet_size_mm(Scene(polygons, polygons[:0], town.barriers, scale), picture)
+        sheet_size_mm(Scene(polygons, polygons[:0], town, scale), picture)
 
 
 def _present(summaries: "dict[Path, Summary]", as_json: bool) -> None:

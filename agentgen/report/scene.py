@@ -5,15 +5,15 @@ from dataclasses import dataclass, field
 import numpy as np
 import shapely
 
-from agentgen.town import Barriers
+from agentgen.reading import Town
 
 COLOURS = {
-    "areas": "#b9dcf0",
+    "barriers": "#b9dcf0",
     "built_up": "#a9a29b",
-    "lines": "#f2c288",
+    "roads": "#f2c288",
     "before": "#5d646b",
     "after": "#1d2329",
-    "outline": "#e0457b",
+    "outline": "#00a0a8",
 }
 MARGIN_MM = 2.0
 LEAST_SYMBOL_MM = 0.05
@@ -27,7 +27,8 @@ class Scene:
 
     before: np.ndarray
     after: np.ndarray
-    barriers: Barriers
+    town: Town
+    """Gives the roads and other barriers."""
     scale: int
     built_up: np.ndarray = field(default_factory=lambda: np.empty(0, object))
 
@@ -45,17 +46,23 @@ class Scene:
         return west, south, east, north
 
     def symbols(self, bounds: Bounds) -> dict[str, np.ndarray]:
-        """The barriers within these bounds as polygons of their symbols' width: `areas` and `lines`."""
-        radius = np.maximum(self.barriers.width_mm, LEAST_SYMBOL_MM) / 2 * self.mm
+        """The other barriers, then the roads, within these bounds, as polygons of their symbols' width."""
+        barriers, is_road = self.town.barriers, self.town.is_road
+        radius = np.maximum(barriers.width_mm, LEAST_SYMBOL_MM) / 2 * self.mm
         window = shapely.box(*bounds).buffer(radius.max(initial=0), join_style="mitre")
-        inside = shapely.clip_by_rect(self.barriers.geometries, *window.bounds)
+        inside = shapely.clip_by_rect(barriers.geometries, *window.bounds)
         symbols = shapely.buffer(inside, radius, quad_segs=3)
-        is_area = shapely.get_dimensions(self.barriers.geometries) == 2
         shown = ~shapely.is_empty(symbols)
         return {
-            "areas": shapely.get_parts(symbols[shown & is_area]),
-            "lines": shapely.get_parts(symbols[shown & ~is_area]),
+            "barriers": shapely.get_parts(symbols[shown & ~is_road]),
+            "roads": shapely.get_parts(symbols[shown & is_road]),
         }
+
+
+def square_round(polygons: np.ndarray, margin: float) -> Bounds:
+    west, south, east, north = shapely.total_bounds(polygons)
+    x, y, half = (west + east) / 2, (south + north) / 2, max(east - west, north - south) / 2 + margin
+    return x - half, y - half, x + half, y + half
 
 
 def rings(polygons: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

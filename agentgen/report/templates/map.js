@@ -6,9 +6,9 @@ const FLOOR = 0.75;
 const PICK_PIXELS = 8;
 const SELECTED = "#0b62d6";
 
-/** From red at the floor to pale blue at 1. It reads without telling red from green. */
+/** From magenta at the floor to pale green at 1: ColorBrewer's PiYG, which colour-blind readers can tell apart. */
 function satisfactionColour(satisfaction) {
-  const stops = [[215, 48, 39], [252, 141, 89], [254, 224, 144], [214, 234, 244]];
+  const stops = [[197, 27, 125], [233, 163, 201], [253, 224, 239], [230, 245, 208]];
   const place = Math.max(0, (satisfaction - FLOOR) / (1 - FLOOR)) * (stops.length - 1);
   const low = Math.min(Math.floor(place), stops.length - 2);
   return `rgb(${stops[low].map((value, i) => Math.round(value + (stops[low + 1][i] - value) * (place - low)))})`;
@@ -107,7 +107,7 @@ class SwipeMap {
 
   #beforeCoats(pixel) {
     const partyWalls = pixel < 1 ? { stroke: () => "white", pixels: 0.5 } : {};
-    return [this.#plain("areas"), this.#plain("lines"), { ...this.#plain("before"), ...partyWalls }];
+    return [this.#plain("barriers"), this.#plain("roads"), { ...this.#plain("before"), ...partyWalls }];
   }
 
   #afterCoats() {
@@ -115,10 +115,10 @@ class SwipeMap {
     const { tint, outlines } = this.options.elements;
     const colour = (shape) => satisfactionColour(groups.satisfaction[sourceGroup[shape]]);
     return [
-      this.#plain("areas"),
       tint.checked && { shapes: sources, fill: colour, stroke: colour, metres: TINT_MM * this.mm, pixels: 4 },
       this.#plain("built_up"),
-      this.#plain("lines"),
+      this.#plain("barriers"),
+      this.#plain("roads"),
       { shapes: after, fill: (shape) => buildings.group[shape] !== this.replaced && colours.after },
       outlines.checked && { shapes: before, stroke: () => colours.outline, pixels: 1 },
     ].filter(Boolean);
