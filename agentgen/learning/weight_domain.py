@@ -26,9 +26,9 @@ from revision.cycle import Cycle
 from revision.landscape import replay
 from revision.perf import perf
 from revision.problem import Problem
-from revision.settings import LEAST_SAMPLE, SAMPLE
 from revision.rulebase import MAX_WEIGHT, RuleBase
 from revision.sampling import representative
+from revision.settings import LEAST_SAMPLE, SAMPLE
 from revision.space import StateSpace
 
 ASSIGNMENTS = 2000
