@@ -17,7 +17,7 @@ from encoding.learned import next_learned_concept
 from encoding.learners import LEARNERS
 from encoding.samples import Samples
 from encoding.sampling import from_codes, trajectories
-from encoding.space import MAX_LISTED, Space
+from encoding.space import MAX_CONDITIONS, MAX_LISTED, Space
 
 CONCEPT_CLASSES = ("auto", "explicit", *LEARNERS)
 SAMPLINGS = ("codes", "uniform", "trajectories")
@@ -25,7 +25,6 @@ MAX_AUTO_LISTED = 4096
 # With fewer functions, a list can fit a random domain nearly as well as any other.
 MIN_AUTO_FUNCTIONS = 3
 MIN_SAMPLES = 32
-MAX_CONDITIONS = 4096
 
 
 def extract(
@@ -132,10 +131,8 @@ def _suits_a_list(source: Domain | Samples) -> bool:
         known, functions = space.size, len(source.functions)
     else:
         known, functions = len(source.levels), len(source.names)
-    if len(space.variables) == 1 and not space.variables[0].ordered:
-        return True  # Solutions that have only names give a rule nothing to go by.
     small = known < MIN_SAMPLES or (known <= MAX_AUTO_LISTED and space.size <= 2 * known)
-    return small and functions >= MIN_AUTO_FUNCTIONS
+    return space.only_names or (small and functions >= MIN_AUTO_FUNCTIONS)
 
 
 def _check_choice(option: str, value: str, choices: Collection[str]) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from encoding.errors import EncodingError
 from encoding.samples import Samples
-from encoding.space import Space, fingerprints
+from encoding.space import MAX_LISTED, Space, fingerprints
 
 # From the values of solutions, a row each, to the fitness of each.
 Function = Callable[[np.ndarray], np.ndarray]
@@ -79,6 +79,8 @@ class Domain:
 
     def relabelled(self, seed: int = 0) -> "Domain":
         """The same functions behind a hidden permutation of the space, which the variables do not reveal."""
+        if self.space.size > MAX_LISTED:
+            raise EncodingError(f"Only a space of up to {MAX_LISTED:,} solutions can be relabelled.")
         hidden = self.space.values(np.random.default_rng(seed).permutation(self.space.listed()))
         strides = np.cumprod(self.space.sizes) // self.space.sizes
 

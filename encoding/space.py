@@ -19,6 +19,7 @@ Value = int | float | str
 
 MAX_LISTED = 65_536
 MAX_CELLS = 16
+MAX_CONDITIONS = 4096
 
 
 @dataclass(frozen=True)
@@ -88,6 +89,11 @@ class Space:
     @property
     def size(self) -> int:
         return math.prod(self.sizes.tolist())
+
+    @property
+    def only_names(self) -> bool:
+        """Whether solutions are just texts, which give a rule nothing to go by."""
+        return len(self.variables) == 1 and not self.variables[0].ordered
 
     def listed(self) -> np.ndarray:
         """The levels of every solution, with the first variable changing fastest."""

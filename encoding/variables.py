@@ -5,24 +5,29 @@ from dataclasses import dataclass
 import numpy as np
 
 from encoding.chance import trials_for
-from encoding.gain import ROUNDING, Halves
+from encoding.gain import ROUNDING, VOTES, Halves
 from encoding.samples import Samples
+
+# The median alone would miss a variable that turns bad solutions into disasters, or good ones into the best.
+QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
 
 
 @dataclass(frozen=True)
 class Influence:
-    """For each function, the gain of the best single condition on one variable."""
+    """The condition on one variable that gains most, and what it does for each function."""
 
     variable: str
-    gains: dict[str, float]
-    random_gain: float
-    directions: dict[str, int]  # 1 where later values are better, -1 where worse, 0 where chance explains it.
+    condition: int  # An index into the conditions of the space.
+    effects: dict[str, float]  # What meeting it adds to fitness, by least squares beside the other variables.
+    matters_in: list[str]  # The functions for which it gains more than chance.
 
     @property
     def reach(self) -> str:
         """One of "everywhere" (all functions, the same way), "local" and "nowhere"."""
-        directions = set(self.directions.values())
-        return "nowhere" if directions == {0} else "everywhere" if len(directions) == 1 else "local"
+        if not self.matters_in:
+            return "nowhere"
+        same_way = len({effect > 0 for effect in self.effects.values()}) == 1
+        return "everywhere" if same_way and len(self.matters_in) == len(self.effects) else "local"
 
 
 def influence(samples: Samples, *, significance: float = 0.01, seed: int = 0) -> list[Influence]:
@@ -33,7 +38,7 @@ def influence(samples: Samples, *, significance: float = 0.01, seed: int = 0) ->
     """
     samples = samples.distinct()
     features = samples.space.features(samples.levels)
-    functions = [Halves.of(samples.fitness[:, [column]]) for column in range(len(samples.names))]
+    functions = [_cut_at_quantiles(fitness) for fitness in samples.fitness.T]
 
     def gains_of(concepts: np.ndarray) -> np.ndarray:
         return np.array([halves.gain(concepts) for halves in functions])
@@ -41,19 +46,29 @@ def influence(samples: Samples, *, significance: float = 0.01, seed: int = 0) ->
     rng = np.random.default_rng(seed)
     chance = max(gains_of(rng.permutation(features)).max(initial=0) for _ in range(trials_for(significance)))
     gains = gains_of(features)
-    leans = np.array([halves.centred()[:, 0] @ features for halves in functions])
-    owners = np.array([condition.variable for condition in samples.space.conditions])
-
-    found = []
-    for variable in np.unique(owners):
-        best = np.arange(len(functions)), np.where(owners == variable, gains, -1).argmax(axis=1)
-        directions = np.sign(leans[best]).astype(int) * (gains[best] > chance + ROUNDING)
-        found.append(
-            Influence(
-                samples.space.variables[variable].name,
-                dict(zip(samples.names, gains[best].tolist(), strict=True)),
-                float(chance),
-                dict(zip(samples.names, directions.tolist(), strict=True)),
-            )
+    best: dict[int, int] = {}
+    for condition in np.argsort(-gains.sum(axis=0), kind="stable").tolist():
+        best.setdefault(samples.space.conditions[condition].variable, condition)
+    effects = np.array([_effects(features[:, list(best.values())], fitness) for fitness in samples.fitness.T])
+    return [
+        Influence(
+            variable=samples.space.variables[variable].name,
+            condition=condition,
+            effects=dict(zip(samples.names, own.tolist(), strict=True)),
+            matters_in=np.array(samples.names)[gains[:, condition] > chance + ROUNDING].tolist(),
         )
-    return sorted(found, key=lambda entry: -sum(entry.gains.values()))
+        for (variable, condition), own in zip(best.items(), effects.T, strict=True)
+    ]
+
+
+def _cut_at_quantiles(fitness: np.ndarray) -> Halves:
+    """Votes with a column for each quantile, in which the solutions above it are the good ones."""
+    known = ~np.isnan(fitness)
+    cuts = np.quantile(fitness[known] if known.any() else [0], QUANTILES, method="lower")
+    good, bad = VOTES * (fitness[:, None] > cuts), VOTES * (fitness[:, None] <= cuts)
+    return Halves(good.astype(np.uint8), bad.astype(np.uint8), [np.arange(len(fitness))])
+
+
+def _effects(features: np.ndarray, fitness: np.ndarray) -> np.ndarray:
+    finite = np.isfinite(fitness)
+    return np.linalg.lstsq(np.column_stack([features, finite])[finite] * 1.0, fitness[finite])[0][:-1]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from encoding.concepts import Rule, RuleSet, as_text
-from encoding.space import Space
+from encoding.space import MAX_CONDITIONS, Space
 
 MOST_TERMS = 8
 MOST_SUBSPACES = 2
@@ -59,6 +59,10 @@ def describe_members(space: Space, levels: np.ndarray, codes: np.ndarray) -> str
     ones = levels.sum(axis=1)
     split = np.isin(before, before[members])
     where = "" if split.all() else f" (in {len(set(before[split]))} of {len(set(before))} subspaces)"
+    listed = f"{members.sum()} listed solutions"
+    if space.only_names or len(space.conditions) > MAX_CONDITIONS:
+        names = [" ".join(map(str, row)) for row in space.values(levels[members])]
+        return f"{listed}: {_joined(names, ', ', MOST_TERMS)}"
     matches = (space.features(levels[split]) == members[split, None]).mean(axis=0)
     closest = int(np.abs(matches - 0.5).argmax())
     condition = describe_condition(space, closest, matches[closest] > 0.5)
@@ -70,7 +74,6 @@ def describe_members(space: Space, levels: np.ndarray, codes: np.ndarray) -> str
         and not np.isin(ones[members], ones[~members]).any()
     ):
         return f"the number of ones is {_joined(np.unique(ones[members]).astype(str).tolist(), ', ', 16)}"
-    listed = f"{members.sum()} listed solutions"
     return (f"{listed}, {share:.0%} like {condition}" if share >= RESEMBLES else listed) + where
 
 

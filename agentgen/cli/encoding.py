@@ -18,6 +18,7 @@ from agentgen.errors import InputError
 from agentgen.writing.staging import check_output, staged
 
 if TYPE_CHECKING:
+    from agentgen.learning.weight_domain import WeightStudy
     from encoding.codes import Encoding
     from encoding.domains import Domain
 
@@ -52,7 +53,7 @@ Plot = Annotated[Path | None, Option(metavar="FILE", help="Plot gain against cha
 
 @app.command()
 def extract(
-    table: Annotated[Path | None, Argument(metavar="[TABLE.csv]", help="A row for each solution.")] = None,
+    table: Annotated[Path | None, Argument(metavar="TABLE.csv", help="A row for each solution.")] = None,
     fitness: Annotated[
         list[str] | None, Option(metavar="PATTERN", help="The table's function columns. Repeatable.")
     ] = None,
@@ -92,6 +93,8 @@ def extract(
       agentgen encoding extract --domain counting --plot gains.png
       agentgen encoding extract runs.csv --fitness 'f*' -o encoding.json
     """
+    from encoding.space import MAX_LISTED
+
     if (table is None) == (domain is None):
         raise InputError("Give either a table with --fitness, or --domain.")
     if table and not fitness:
@@ -134,7 +137,7 @@ def extract(
     members = None
     if table:
         members = [read.rows[column].tolist() for column in found.codes(read.samples.levels).T]
-    elif as_json and found.space.size <= 2**16:
+    elif as_json and found.space.size <= MAX_LISTED:
         members = [column.nonzero()[0].tolist() for column in found.codes(found.space.listed()).T]
     present(found, as_json, members)
 
@@ -230,6 +233,83 @@ def race(
     )
 
 
+@app.command()
+def weights(
+    towns: Annotated[list[Path], Argument(metavar="TOWN...", help="Buildings, with roads beside them.")],
+    scale: options.Scale,
+    rules: Annotated[str | None, Option(metavar="RULES", help="A TOML file or a built-in name.")] = None,
+    spec: options.Spec = None,
+    sample: Annotated[int, Option(help="Groups behind each function.")] = 50,
+    parts: Annotated[
+        int | None, Option(help="Separate samples from each town. Default: 1, or 3 of a lone town.")
+    ] = None,
+    assignments: Annotated[int, Option(help="Weight assignments to score.")] = 2000,
+    seed: Seed = 0,
+    layer: options.Layer = None,
+    roads_layer: options.RoadsLayer = None,
+    crs: options.Crs = None,
+    plot: Plot = None,
+    overwrite: options.Overwrite = False,
+    as_json: options.Json = False,
+    progress: options.Progress = options.ProgressStyle.BAR,
+) -> None:
+    """Tell which weights of a rule base matter in every town, and which only in some.
+
+    \b
+    Example:
+      agentgen encoding weights data/kotka data/balzers.gpkg --scale 50000 --rules expert
+    """
+    from agentgen.learning.weight_domain import study_weights
+
+    _check_plot(plot, overwrite, towns)
+    with showing_progress(progress) as report:
+        study = study_weights(
+            towns,
+            scale=scale,
+            rules=rules,
+            spec=spec,
+            sample=sample,
+            parts=parts,
+            assignments=assignments,
+            seed=seed,
+            progress=report,
+            layer=layer,
+            roads_layer=roads_layer,
+            crs=crs,
+        )
+    print_notes(study.notes)
+    _write_plot(study.encoding, plot, overwrite)
+    if as_json:
+        print_json({"weights": [asdict(weight) for weight in study.weights], **study.encoding.summary()})
+    else:
+        _print_weights(study)
+        present(study.encoding, as_json=False)
+
+
+def _print_weights(study: "WeightStudy") -> None:
+    names = study.names
+    print("Change in mean Perf when a weight is in the given range. Brackets: chance may explain it.")
+    width = max(len(weight.name) for weight in study.weights) + 2
+    for reach, title in (("everywhere", "Matter everywhere"), ("local", "Local")):
+        if chosen := [weight for weight in study.weights if weight.reach == reach]:
+            print(f"\n{title:<{max(width, 17)}} Now  Range", *(f"{name:>10}" for name in names), " When")
+        for weight in chosen:
+            cells = [
+                f"{weight.effects[name]:+.4f} "
+                if name in weight.matters_in
+                else f"({weight.effects[name]:+.4f})"
+                for name in names
+            ]
+            print(
+                f"  {weight.name:<{max(width, 17) - 2}} {weight.weight:>3}  {weight.at_least} to 5",
+                *(f"{cell:>{max(len(name), 10)}}" for name, cell in zip(names, cells, strict=True)),
+                weight.when,
+            )
+    if idle := [weight.name for weight in study.weights if weight.reach == "nowhere"]:
+        print(f"\nNo effect found: {', '.join(idle)}")
+    print()
+
+
 def _domain(name: str, bits: int, functions: int, relabel: bool, seed: int) -> "Domain":
     if not name.endswith(".py"):
         domain = encoding.make_domain(name, bits=bits, functions=functions, seed=seed)
@@ -277,6 +357,7 @@ def present(found: "Encoding", as_json: bool, members: list[list[int]] | None = 
         print(f"{opening}: it gains {found.rejected.gain:.4f} against {found.rejected.random_gain:.4f}.")
     if len(found):
         print(
-            f"{summary['kind'].capitalize()} concepts from {len(found.functions):,} functions and "
-            f"{found.evaluations:,} evaluations. Independence {summary['independence']:.2f}."
+            f"{summary['kind'].capitalize()} concepts. Variables: {len(found.space.variables):,}. "
+            f"Functions: {len(found.functions):,}. Evaluations: {found.evaluations:,}. "
+            f"Independence: {summary['independence']:.2f}."
         )

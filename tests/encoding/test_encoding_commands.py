@@ -1,5 +1,6 @@
 import json
 import math
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -104,3 +105,12 @@ def test_bad_input_gives_one_message(run, table, command, message):
     error = run(command, status=2)
     assert message in error
     assert error.count("\n") == 1
+
+
+def test_the_python_example_in_the_manual_runs(tmp_path, monkeypatch):
+    manual = (Path(__file__).parents[2] / "docs" / "encoding.md").read_text("utf-8")
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    exec(manual.split("```python")[1].split("```")[0], names)
+    assert f"# '{names['found'].describe()[0]}'" in manual
+    assert names["run"].solutions[names["run"].fitness.argmax()][:2].tolist() == [3, "tar"]

@@ -115,5 +115,5 @@ def test_influence_tells_variables_that_matter_everywhere_from_local_ones():
         "private": "local",
         "idle": "nowhere",
     }
-    assert found["shared"].directions == {"f0": -1, "f1": -1, "f2": -1}
-    assert found["private"].directions == {"f0": 0, "f1": 0, "f2": 1}
+    assert list(found["shared"].effects.values()) == pytest.approx([-3, -3, -3], abs=0.3)
+    assert found["private"].matters_in == ["f2"]
