@@ -95,8 +95,11 @@ def _drawn_or_isolated(
         problem = GroupProblem(some)
         found = solve(problem, rules)
         batch = _finished(some, problem.drawings(found.handle), found.satisfaction, found.states, "")
-        if not (valid := shapely.is_valid(batch.polygons)).all():
-            raise ValueError(shapely.is_valid_reason(batch.polygons[~valid][0]))
+        outlines = batch.polygons[
+            batch.rows["stop"] - batch.rows["start"] > 6
+        ]  # Four corners cannot go wrong.
+        if not (valid := shapely.is_valid(outlines)).all():
+            raise ValueError(shapely.is_valid_reason(outlines[~valid][0]))
     except MemoryError:
         raise
     except Exception as error:

@@ -23,7 +23,7 @@ from agentgen.agents.actions.typify import typify
 from agentgen.agents.building import EXTENDED, UNKNOWN
 from agentgen.agents.constraints import CONSTRAINTS, Constraint
 from agentgen.agents.drawings import Drawings, Scene
-from agentgen.agents.survey import MEASURES
+from agentgen.agents.survey import COUNTS, MEASURES
 from agentgen.errors import InputError
 from agentgen.geometry.ragged import from_polygons, gather, offsets, to_polygons
 from agentgen.structure.site import Limits
@@ -54,15 +54,15 @@ def _built_in(run: Callable[[Scene, Drawings], Drawings], *measures: str) -> Act
 
 
 ACTIONS = {
-    "shape": _built_in(shape, "illegible", "buildings"),
-    "amalgamate": _built_in(amalgamate, "beside_large", "illegible", "built"),
-    "fill": _built_in(fill, "density", "built", "illegible", "crowded", "solid_conflicts"),
-    "trim": _built_in(trim, "solid_conflicts", "illegible", "times_displace"),
+    "shape": _built_in(shape, "illegible", "density", "terraced", "times_fill"),
+    "amalgamate": _built_in(amalgamate, "beside_large", "illegible", "times_fill"),
+    "fill": _built_in(fill, "illegible", "density", "terraced", "times_shape"),
+    "trim": _built_in(trim, "solid_conflicts", "illegible"),
     "typify": _built_in(typify, "houses", "crowded", "ink", "illegible", "times_displace"),
-    "displace": _built_in(displace, "faults", "illegible", "solid_conflicts", "crowded", "times_remove"),
+    "displace": _built_in(displace, "faults", "illegible", "solid_conflicts", "crowded"),
     "remove": _built_in(remove, "faults", "illegible", "solid_conflicts", "times_displace"),
     "restore": _built_in(restore, "unshown", "dropped", "faults"),
-    "darken": _built_in(darken, "pale", "faults", "unshown", "times_restore"),
+    "darken": _built_in(darken, "pale", "unshown", "faults"),
 }
 
 
@@ -183,4 +183,5 @@ def schema() -> Schema:
             raise InputError(
                 f"The action '{name}' uses measures that are not installed: {', '.join(sorted(unknown))}."
             )
-    return Schema(known, {name: (*item.measures, f"times_{name}") for name, item in actions.items()})
+    usable = {name: (*item.measures, f"times_{name}") for name, item in actions.items()}
+    return Schema(known, usable, COUNTS.union(known[-len(actions) :]))

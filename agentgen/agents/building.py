@@ -19,7 +19,7 @@ from agentgen.geometry.outline import (
     translated,
 )
 from agentgen.geometry.points import NOWHERE, Bounds, dot, length, squared, unit
-from agentgen.structure.site import Limits, Site, fenced_off
+from agentgen.structure.site import HOUSE, Limits, Site, fenced_off
 
 OPERATIONS = (
     "amalgamated",
@@ -50,9 +50,6 @@ OPERATIONS = (
     FORCED,
 ) = (1 << bit for bit in range(len(OPERATIONS)))
 
-SOLID = 2.0
-"""From this many times the least area, a building is drawn by its outline rather than as a symbol."""
-LARGE = 4.0
 UNKNOWN = -1.0
 
 
@@ -78,12 +75,12 @@ def building(outline: Outline, members: int, done: int, home: complex, flaw: flo
 
 
 @helper
-def drawn_anew(site: Site, outline: Outline, members: int, done: int) -> Building:
-    """A building that is at home where it is drawn, unless it stands for one house."""
+def drawn_anew(site: Site, outline: Outline, members: int, done: int, away: complex = 0j) -> Building:
+    """A building that is drawn `away` from its home, unless it stands for one house."""
     area, centre = area_and_centre(outline)
-    home = centre
+    home = centre - away
     for s in range(len(site.structures)):
-        if members == 1 << s and site.structures[s].area < 1.05 * SOLID * site.limits.area:
+        if members == 1 << s and site.structures[s].area < HOUSE * site.limits.area:
             home = site.structures[s].home
     return Building(outline, members, done, home, UNKNOWN, area, centre, bounds_of(outline))
 
@@ -111,6 +108,7 @@ def no_buildings() -> list[Building]:
 class Standing(NamedTuple):
     """What a set of structures amounts to."""
 
+    structures: int
     area: float
     importance: float
     landmark: float
@@ -119,21 +117,29 @@ class Standing(NamedTuple):
 
 @helper
 def standing(structures: np.ndarray, members: int) -> Standing:
-    area, importance, landmark, kind, s = 0.0, 0.0, 0.0, 0, 0
+    count, area, importance, landmark, kind, s = 0, 0.0, 0.0, 0.0, 0, 0
     while members >> s:
         if members >> s & 1:
             structure = structures[s]
-            area, importance = area + structure.area, max(importance, structure.importance)
-            landmark, kind = max(landmark, structure.landmark), structure.kind
+            count, area, kind = count + 1, area + structure.area, structure.kind
+            importance, landmark = max(importance, structure.importance), max(landmark, structure.landmark)
         s += 1
-    return Standing(area, importance, landmark, kind)
+    return Standing(count, area, importance, landmark, kind)
+
+
+@helper
+def leash_of(site: Site, members: int, area: float) -> float:
+    """How far a building may move. A symbol much larger than its sources stops short, or its far side would stray."""
+    source = standing(site.structures, members)
+    overhang = (math.sqrt(area) - math.sqrt(source.area / source.structures)) / 2
+    return site.limits.reach * max(0.5, min(0.998, 1.08 - overhang / site.limits.reach))
 
 
 @helper
 def rank(site: Site, b: Building) -> float:
     """Of two buildings in conflict, the one of lower rank gives way."""
     source = standing(site.structures, b.members)
-    size = b.area + min(source.area, b.area) * (1 + source.landmark / 2)
+    size = b.area / 4 + min(source.area, 1.25 * b.area) * (1 + source.landmark / 4)
     return min(source.importance, 1e12) * size
 
 

@@ -12,6 +12,8 @@ import numpy as np
 
 Measures = Mapping[str, np.ndarray]
 
+ANY_FLAW = 0.8
+"""Lost to the first illegible shape, so that shaping is a gain even where it uncovers conflicts."""
 ANY_FAULT = 0.1
 """Lost to the first fault, however large the group, so that mending the last one is always worth a state."""
 
@@ -23,7 +25,7 @@ class Constraint(NamedTuple):
 
 
 def _members(measures: Measures) -> np.ndarray:
-    return (1 - measures["flaws"]) * (1 - ANY_FAULT * (measures["illegible"] > 0))
+    return (1 - measures["flaws"]) * (1 - ANY_FLAW * (measures["illegible"] > 0))
 
 
 def _gaps(measures: Measures) -> np.ndarray:
@@ -35,7 +37,7 @@ def _measure(name: str) -> Callable[[Measures], np.ndarray]:
 
 
 CONSTRAINTS = {
-    "members": Constraint(10, _members),
+    "members": Constraint(15, _members),
     "gaps": Constraint(25, _gaps),
     "distribution": Constraint(22, _measure("shown")),
     "density": Constraint(14, _measure("density_kept")),
@@ -43,6 +45,7 @@ CONSTRAINTS = {
     "presence": Constraint(6, _measure("kept")),
     "landmarks": Constraint(3, _measure("landmarks_kept")),
     "position": Constraint(2, _measure("position_kept")),
-    "form": Constraint(4, _measure("form_kept")),
+    "form": Constraint(3, _measure("form_kept")),
+    "right_angles": Constraint(3, _measure("square")),
     "rows": Constraint(2, _measure("rows_kept")),
 }

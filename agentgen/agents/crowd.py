@@ -9,27 +9,30 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agentgen.agents.building import SOLID, TRIMMED, Building, add_bodies, moved, no_buildings
+from agentgen.agents.building import TRIMMED, Building, add_bodies, leash_of, moved, no_buildings
 from agentgen.compiled import helper
-from agentgen.geometry.boxes import Box, escape, segment_box, widest_gap
+from agentgen.geometry.boxes import Box, segment_box, separation, widest_gap
 from agentgen.geometry.fences import AMPLE, Fence, comes_near
 from agentgen.geometry.outline import winding
 from agentgen.geometry.points import cross, length, squared, unit, within
-from agentgen.structure.site import Site, fenced_off
+from agentgen.structure.site import SOLID, Site, fenced_off
 
 MOVER = np.dtype(
     [
         ("shift", "c16"),
         ("away", "c16"),  # From its home, before this shift.
+        ("leash", "f8"),  # How far from home it may go.
         ("mobility", "f8"),
         ("stress", "f8"),  # The sum of the conflicts that it is in.
-        ("moved", "i8"),  # The last sweep that moved it.
+        ("travel", "f8"),  # The length of its way so far.
         ("present", "i8"),
     ]
 )
-YIELDING = 3
+BURIED = -1
+"""The `present` of a building that lies inside another, and so takes no part."""
+YIELDING = 2
 """In this many last sweeps the lighter building gives way alone, so that a jam spares the heavier."""
-OVERSHOOT = 1.02
+OVERSHOOT = 1.04
 """Pushes aim this far beyond the gap, or a chain of them would take for ever to settle."""
 
 
@@ -37,105 +40,109 @@ class Contact(NamedTuple):
     i: int
     j: int
     """Another building or, for a fence, the last mover, which stands for the ground."""
-    one: Box
-    other: Box
+    one: int
+    other: int
+    """The two bodies."""
     clearance: float
 
 
 class Crowd(NamedTuple):
     movers: np.ndarray
+    bodies: list[Box]
     contacts: list[Contact]
+    safe_until: list[float]
+    """Each contact needs no look until its movers' travels add up to this."""
 
 
 @helper
 def gather_crowd(site: Site, buildings: list[Building]) -> Crowd:
     limits, ground = site.limits, len(buildings)
     movers, bodies, first = np.empty(ground + 1, MOVER), [Box(0j, 0j, 0j) for _ in range(0)], [0]
-    for i in range(ground + 1):
-        mover = movers[i]
-        mover.shift, mover.away, mover.mobility, mover.stress, mover.moved, mover.present = 0j, 0j, 0, 0, 0, 1
-        if i < ground:
-            b = buildings[i]
-            mover.away = b.centre - b.home
-            fixed = (b.done & TRIMMED and b.area >= SOLID * limits.area) or len(b.outline) > 16
-            mover.mobility = 0.0 if fixed else 1 / max(b.area, limits.area) ** 2
-            add_bodies(bodies, b)
-            first.append(len(bodies))
+    for mover in movers:
+        mover.shift = mover.away = 0j
+        mover.leash = mover.mobility = mover.stress = mover.travel = 0.0
+        mover.present = 1
+    for i in range(ground):
+        b = buildings[i]
+        fixed = len(b.outline) > 16 or (b.done & TRIMMED and b.area >= SOLID * limits.area)
+        movers[i].away, movers[i].mobility = (
+            b.centre - b.home,
+            0.0 if fixed else 1 / max(b.area, limits.area) ** 2,
+        )
+        movers[i].leash = max(leash_of(site, b.members, b.area), length(movers[i].away))
+        add_bodies(bodies, b)
+        first.append(len(bodies))
 
-    contacts = [Contact(0, 0, bodies[0], bodies[0], 0.0) for _ in range(0)]
-    range_ = limits.gap + 1.4 * limits.reach
+    crowd = Crowd(movers, bodies, [Contact(0, 0, 0, 0, 0.0) for _ in range(0)], [0.0 for _ in range(0)])
+    bounds, range_ = [b.bounds for b in buildings], 1.4 * limits.reach
     for i in range(ground):
         for j in range(i):
-            if movers[i].mobility + movers[j].mobility and within(
-                buildings[i].bounds, buildings[j].bounds, range_
-            ):
+            if within(bounds[i], bounds[j], limits.gap + range_) and movers[i].mobility + movers[j].mobility:
                 for inner, outer in ((i, j), (j, i)):
-                    if first[outer + 1] - first[outer] > 1 and winding(
-                        buildings[outer].outline, buildings[inner].centre
-                    ):
-                        movers[inner].present = -1 if movers[inner].mobility else 1
+                    walled = first[outer + 1] - first[outer] > 1 and movers[inner].mobility
+                    if walled and winding(buildings[outer].outline, buildings[inner].centre):
+                        movers[inner].present = BURIED
                 for one in range(first[i], first[i + 1]):
                     for other in range(first[j], first[j + 1]):
-                        _add_contact(contacts, Contact(i, j, bodies[one], bodies[other], limits.gap), range_)
-    for i in range(ground):
-        if movers[i].mobility:
-            for fence in site.fences:
-                if comes_near(Fence(fence.a, fence.b, fence.clearance), buildings[i].bounds, limits.reach):
-                    for one in range(first[i], first[i + 1]):
-                        contact = Contact(
-                            i, ground, bodies[one], segment_box(fence.a, fence.b), fence.clearance
-                        )
-                        _add_contact(contacts, contact, fence.clearance + limits.reach)
-    return Crowd(movers, contacts)
+                        _add_contact(crowd, Contact(i, j, one, other, limits.gap), range_)
+    # Fences come last, so that each sweep ends with the buildings off the roads.
+    for fence in site.fences:
+        bodies.append(segment_box(fence.a, fence.b))
+        for i in range(ground):
+            if movers[i].mobility and comes_near(Fence(fence.a, fence.b, fence.clearance), bounds[i], range_):
+                for one in range(first[i], first[i + 1]):
+                    _add_contact(crowd, Contact(i, ground, one, len(bodies) - 1, fence.clearance), range_)
+    return crowd
 
 
 @helper
-def _add_contact(contacts: list[Contact], contact: Contact, range_: float) -> None:
-    if widest_gap(contact.one, contact.other, contact.one.centre - contact.other.centre)[0] < range_:
-        contacts.append(contact)
+def _add_contact(crowd: Crowd, contact: Contact, range_: float) -> None:
+    one, other = crowd.bodies[contact.one], crowd.bodies[contact.other]
+    slack = widest_gap(one, other, one.centre - other.centre)[0] - contact.clearance
+    if slack < range_:
+        crowd.contacts.append(contact)
+        crowd.safe_until.append(slack)
 
 
 @helper
-def relax(crowd: Crowd, reach: float, sweeps: int) -> None:
-    """Push the buildings apart, starting from those whose `moved` is not negative, and note their stress.
-
-    A building whose `present` is -1 is buried in another, and takes no part.
-    """
-    movers = crowd.movers
-    for sweep in range(1, sweeps + 1):
-        settled = True
-        for i, j, one, other, clearance in crowd.contacts:
-            a, b = movers[i], movers[j]
-            awake = a.moved >= sweep - 1 or (b.moved >= sweep - 1 and j < len(movers) - 1)
-            if awake and a.present > 0 and b.present > 0:
-                push = escape(one, other, a.shift - b.shift, clearance * AMPLE)
-                if squared(push) > (clearance * (AMPLE - 1)) ** 2:
-                    push += unit(push) * clearance * (OVERSHOOT - 1) * (b.mobility > 0)
-                    share = a.mobility / (a.mobility + b.mobility)
-                    if sweep > sweeps - YIELDING:
-                        share = 1.0 if share >= 0.5 else 0.0
-                    _nudge(a, push * share, reach, sweep)
-                    _nudge(b, push * (share - 1), reach, sweep)
-                    settled = False
-        if settled:
-            break
+def relax(crowd: Crowd, sweeps: int) -> None:
+    """Push the buildings apart, and note the stress that is left."""
+    movers, bodies, contacts, safe_until = crowd
     for mover in movers:
         mover.stress = 0.0
-    for i, j, one, other, clearance in crowd.contacts:
-        a, b = movers[i], movers[j]
-        if a.present > 0 and b.present > 0 and (a.moved >= 0 or (b.moved >= 0 and j < len(movers) - 1)):
-            push = escape(one, other, a.shift - b.shift, clearance)
-            a.stress += length(push)
-            b.stress += length(push)
+    for sweep in range(sweeps + 1):
+        settled = True
+        for c in range(len(contacts)):
+            i, j, one, other, clearance = contacts[c]
+            a, b = movers[i], movers[j]
+            if a.travel + b.travel <= safe_until[c] or min(a.present, b.present) <= 0:
+                continue
+            gap, direction = separation(bodies[one], bodies[other], a.shift - b.shift, clearance)
+            if gap >= clearance:
+                safe_until[c] = a.travel + b.travel + gap - clearance
+            elif sweep == sweeps:
+                a.stress, b.stress = a.stress + clearance - gap, b.stress + clearance - gap
+            else:
+                push = direction * (clearance * (OVERSHOOT if b.mobility else AMPLE) - gap)
+                share = a.mobility / (a.mobility + b.mobility)
+                if sweep >= sweeps - YIELDING:
+                    share = 1.0 if share >= 0.5 - 1e-6 else 0.0
+                nudge(a, push * share)
+                nudge(b, push * (share - 1))
+                settled = False
+        if settled:
+            break
 
 
 @helper
-def _nudge(mover: np.record, push: complex, reach: float, sweep: int) -> None:
+def nudge(mover: np.record, push: complex) -> None:
+    """Move a building as far as its leash allows."""
     if push != 0:
         away = mover.away + mover.shift + push
-        if squared(away) > reach * reach:
-            away = unit(away) * reach * (2 - AMPLE)
-        mover.shift, mover.moved = away - mover.away, sweep
+        if squared(away) > mover.leash**2:
+            away = unit(away) * mover.leash
+        mover.travel += length(away - mover.away - mover.shift)
+        mover.shift = away - mover.away
 
 
 @helper
@@ -155,7 +162,7 @@ def keep_rows_in_line(site: Site, buildings: list[Building], crowd: Crowd) -> No
                 aside, other = cross(along, a.away + a.shift), cross(along, b.away + b.shift)
                 lagging = a if abs(aside) < abs(other) else b
                 lag = math.copysign(abs(aside - other), other if abs(aside) < abs(other) else aside)
-                _nudge(lagging, 1j * along * lag * 0.6, site.limits.reach, 0)
+                nudge(lagging, 1j * along * lag * 0.6)
 
 
 @helper

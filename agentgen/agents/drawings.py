@@ -11,8 +11,15 @@ from agentgen.structure.site import Site, site_of
 
 STATE = np.dtype([("group", "i8"), ("start", "i8"), ("stop", "i8")])
 BUILDING = np.dtype(
-    [("start", "i8"), ("stop", "i8"), ("members", "i8"), ("done", "i8"), ("home", "c16"), ("flaw", "f8")]
-    + [("fault", "f8")]  # Set by the survey: 0 if the building can be printed as it is.
+    [
+        ("start", "i8"),
+        ("stop", "i8"),
+        ("members", "i8"),
+        ("done", "i8"),
+        ("home", "c16"),
+        ("flaw", "f8"),
+        ("fault", "f8"),  # Set by the survey: 0 if the building can be printed as it is.
+    ]
 )
 
 
@@ -43,6 +50,17 @@ class Drawings(NamedTuple):
         rows = rows.copy()
         rows["start"], rows["stop"] = slots[:-1], slots[1:]
         return Drawings(states, rows, points)
+
+    def replaced(self, states: np.ndarray, others: "Drawings") -> "Drawings":
+        """These drawings, with the others in place of the states named."""
+        table, rows = self.states.copy(), others.buildings.copy()
+        table[states] = others.states
+        for end in ("start", "stop"):
+            table[end][states] += len(self.buildings)
+            rows[end] += len(self.points)
+        return Drawings(
+            table, np.concatenate([self.buildings, rows]), np.concatenate([self.points, others.points])
+        )
 
 
 class Scene(NamedTuple):

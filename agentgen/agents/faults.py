@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from agentgen.agents.building import LARGE, SOLID, Building, anchor, rank, standing
+from agentgen.agents.building import Building, anchor, rank, standing
 from agentgen.compiled import helper
 from agentgen.geometry.fences import Fence, crowding, obstruction
 from agentgen.geometry.points import is_nowhere, squared, within
-from agentgen.structure.site import Site, tether
+from agentgen.structure.site import LARGE, SOLID, Site, tether
 
 TROUBLE = np.dtype(
     [

@@ -3,6 +3,7 @@
 from agentgen.compiled import helper
 from agentgen.geometry.fences import Fence, add_cutter, add_walls, with_cutters
 from agentgen.geometry.outline import (
+    SQUARE,
     Outline,
     area_and_centre,
     as_outline,
@@ -20,9 +21,8 @@ from agentgen.structure.site import Limits
 MAX_ROUNDS = 200
 PLAY = 0.4
 """Squaring moves a corner by at most this share of the finest detail, or twice that on a second try."""
-SQUARE = 0.91
 NEARLY_SQUARE = 0.6
-"""How well the walls agree on one pair of directions, from 0 to 1."""
+"""A shape whose walls agree this well gets the second try."""
 
 
 @helper

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from agentgen.agents.actions.restore import restore
 from agentgen.agents.actions.shape import reshape
 from agentgen.agents.building import FORCED, RECTANGLE, UNKNOWN, Building, drawn_anew, no_buildings, standing
 from agentgen.agents.drawings import Drawings, Scene, pack, unpack
@@ -23,25 +24,27 @@ def force_legibility(scene: Scene, best: Drawings) -> tuple[Drawings, np.ndarray
     """
     rows, state = best.rows()
     forced = np.bincount(state[rows["fault"] > 0], minlength=len(best.states))
-    vital = np.isinf(scene.sites.structures["importance"]).any()
-    if not forced.any() and not vital:
-        return best, forced
-    drawings = best
-    if (rows["flaw"] > 0).any():
-        rows["done"][rows["flaw"] > 0] |= FORCED
-        rows["flaw"][rows["flaw"] > 0] = UNKNOWN
-        drawings = reshape(scene, best.with_rows(rows, state), True)
+    vital = np.concatenate([[0], np.cumsum(np.isinf(scene.sites.structures["importance"]))])
+    groups = scene.groups[best.states["group"]]
+    needy = np.flatnonzero(forced + vital[groups["end_structure"]] - vital[groups["first_structure"]])
+    flawed = rows["flaw"] > 0
+    rows["done"][flawed] |= FORCED
+    rows["flaw"][flawed] = UNKNOWN
+    compact = best.with_rows(rows, state)
+    drawings = reshape(scene, compact.take(needy), True)
+    for step in (_insist, _without_faults):
         survey(scene, drawings)
-    drawings = _insist(scene, drawings)
+        drawings = step(scene, drawings)
     survey(scene, drawings)
-    drawings = _without_faults(scene, drawings)
-    survey(scene, drawings)
-    return drawings, forced
+    return compact.replaced(needy, drawings), forced
 
 
 def fallback(scene: Scene, roots: Drawings) -> Drawings:
-    """A rectangle for each structure, surveyed: safe input for the last step."""
+    """Plain rectangles, at the nearest free spots if not in place: safe input for the last step."""
     drawings = _rectangles(scene, roots)
+    for step in (_without_faults, restore):
+        survey(scene, drawings)
+        drawings = step(scene, drawings)
     survey(scene, drawings)
     return drawings
 

@@ -87,9 +87,9 @@ def _trace(scene: Scene, drawings: Drawings, links: np.ndarray) -> int:
                     point = nearest_point(buildings[k].outline, probe.at)
                     gap = squared(point - probe.at)
                     shown |= gap <= reach * reach
-                    if gap <= min(least, reach * reach) and buildings[k].members >> probe.structure & 1:
-                        if gap == 0 or not fenced_off(site.fences, probe.at, point):
-                            nearest, least = k, gap
+                    own = buildings[k].members >> probe.structure & 1 and gap <= min(least, reach * reach)
+                    if own and (gap == 0 or not fenced_off(site.fences, probe.at, point)):
+                        nearest, least = k, gap
             count = _link(links, count, probe, base + nearest if nearest >= 0 else -1, probe.area, shown)
             if nearest >= 0:
                 sole[nearest] = probe.footprint if sole[nearest] in (-1, probe.footprint) else -2

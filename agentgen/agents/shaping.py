@@ -2,12 +2,13 @@
 
 import math
 
-from agentgen.agents.building import ENLARGED, RECTANGLE, SIMPLIFIED, SOLID, SQUARED, WIDENED
-from agentgen.agents.fitting import SQUARE, fitted
+from agentgen.agents.building import ENLARGED, RECTANGLE, SIMPLIFIED, SQUARED, WIDENED
+from agentgen.agents.fitting import fitted
 from agentgen.compiled import helper
 from agentgen.geometry.boxes import Box, bounding_box, box_outline
 from agentgen.geometry.fences import AMPLE, no_fences
 from agentgen.geometry.outline import (
+    SQUARE,
     Outline,
     area_and_centre,
     as_outline,
@@ -20,10 +21,10 @@ from agentgen.geometry.outline import (
     wall_direction,
 )
 from agentgen.geometry.overlay import add_buffer, enclosed, polygons_of
-from agentgen.structure.site import Limits
+from agentgen.structure.site import SOLID, Limits
 
-CROOKED = 9.0
-"""Under this many times the least area, a shape without right angles is drawn as a rectangle if one is like it."""
+CROOKED = 12.0
+"""Under this many times the least area, a shape without right angles may become a rectangle."""
 ROUND = 0.94
 """A circle's area is 1 for its perimeter, a regular octagon's 0.95 and a square's 0.79."""
 
@@ -101,7 +102,7 @@ def shaped(outline: Outline, limits: Limits) -> tuple[list[Outline], int]:
     spare = 4 * box.half.real * box.half.imag - area
     slight = spare < max(limits.detail**2, min(0.1 * area, walls * limits.detail / 8))
     # So it will for a small, compact building whose odd angles would read as a drawing error.
-    slight |= area < CROOKED * limits.area and spare < 0.55 * area and not is_square(outline)
+    slight |= area < CROOKED * limits.area and spare < 0.65 * area and not is_square(outline)
     if not (whole and slight) and (solid or (area >= limits.area and spare > 0.45 * area)):
         shape = outline
         if 2 * area / walls < 0.75 * limits.detail:  # All wings and no body, so none may be dropped.

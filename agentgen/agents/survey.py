@@ -2,19 +2,20 @@
 
 import numpy as np
 
-from agentgen.agents.building import AMALGAMATED, LARGE, SOLID, UNKNOWN, Building, flaw_of
+from agentgen.agents.building import AMALGAMATED, UNKNOWN, Building, flaw_of
 from agentgen.agents.drawings import Drawings, Scene, unpack
 from agentgen.agents.faults import severity, troubles, weight_of
 from agentgen.agents.surroundings import nearest_building
 from agentgen.compiled import helper, kernel
-from agentgen.geometry.boxes import form_of
+from agentgen.geometry.boxes import Form, form_of
+from agentgen.geometry.outline import SQUARE
 from agentgen.geometry.points import cross, dot, squared, unit
-from agentgen.structure.site import Site
+from agentgen.structure.site import LARGE, SOLID, Site
 
 MEASURES = {
     "buildings": "The number of buildings drawn",
-    "built": "The share of the block that the group's footprints cover; 0 in open country",
-    "density": "The same over the room that the roads leave in the block, so it may pass 1",
+    "density": "The built area over the room that the roads leave in the block; 0 in open country",
+    "terraced": "The share of the built area that is in solid structures rather than houses",
     "faults": "The number of buildings that cannot be printed as they are",
     "illegible": "The number of buildings too small, too thin or too detailed",
     "on_road": "The number of buildings too close to a road or other barrier",
@@ -34,9 +35,11 @@ MEASURES = {
     "kept": "The weighted share of structures that a printable building stands for",
     "landmarks_kept": "The same for structures alone, on corners and at the ends of rows",
     "position_kept": "How near the printable buildings are to their structures",
-    "form_kept": "How well they keep orientation, elongation, convexity and right angles",
+    "form_kept": "How well they keep orientation, elongation, and convexity",
+    "square": "The weighted share of structures drawn with right angles, or that never had any",
     "rows_kept": "How well neighbours in a row stay in line",
 }
+COUNTS = frozenset(name for name, text in MEASURES.items() if text.startswith("The number"))
 SURVEY = np.dtype([(name, "f8") for name in MEASURES])
 SHARED = 0.85
 """A structure counts this much as kept if its building stands for others too."""
@@ -55,7 +58,7 @@ def _survey(scene: Scene, drawings: Drawings, records: np.ndarray) -> None:
         site, buildings = unpack(scene, drawings, i)
         record, rows = records[i], drawings.buildings[drawings.states[i].start : drawings.states[i].stop]
         group = scene.groups[drawings.states[i].group]
-        record.buildings, record.built, record.density = len(buildings), group.built, group.density
+        record.buildings, record.density = len(buildings), group.density
         _count_faults(site, buildings, rows, record)
         _probe(site, buildings, rows, record)
         _compare_with_sources(site, buildings, rows, record)
@@ -122,10 +125,13 @@ def _compare_with_sources(site: Site, buildings: list[Building], rows: np.ndarra
         for s in range(len(structures)):
             if rows[k].members >> s & 1 and rows[k].fault == 0 and host[s] < 0:
                 host[s] = k
-    total = landmarks = links = 0.0
+    forms = [form_of(b.outline, b.area) for b in buildings]
+    total = built = landmarks = links = 0.0
     for s in range(len(structures)):
         source, weight = structures[s], weight_of(site, 1 << s)
         total, landmarks = total + weight, landmarks + weight * source.landmark
+        built += source.area
+        record.terraced += source.area if source.area >= SOLID * limits.area else 0.0
         links += source.next_in_row >= 0
         record.dropped += not drawn >> s & 1 and source.area > limits.area / 2
         if host[s] < 0:
@@ -134,30 +140,31 @@ def _compare_with_sources(site: Site, buildings: list[Building], rows: np.ndarra
         kept = weight * (1.0 if b.members == 1 << s else SHARED)
         record.kept += kept
         record.landmarks_kept += kept * source.landmark
+        form = forms[host[s]]
+        record.square += weight * (form.squareness > min(SQUARE, source.squareness - 0.1))
         if b.done & AMALGAMATED:  # Its structures are in place, and their own forms no longer show.
             record.position_kept, record.form_kept = record.position_kept + weight, record.form_kept + kept
         else:
             record.position_kept += weight / (
                 1 + squared(b.centre - source.home) / (2 * limits.reach**2 + b.area)
             )
-            record.form_kept += weight * _likeness(b, source)
+            record.form_kept += weight * _likeness(form, source)
         if source.next_in_row >= 0 and host[source.next_in_row] >= 0:
             step = structures[source.next_in_row].home - source.home
             bend = cross(unit(step), buildings[host[source.next_in_row]].centre - b.centre)
             record.rows_kept += 1 / (1 + (bend / limits.detail) ** 2)
     record.kept, record.position_kept = record.kept / total, record.position_kept / total
-    record.form_kept /= total
+    record.terraced /= built
+    record.form_kept, record.square = record.form_kept / total, record.square / total
     record.landmarks_kept = record.landmarks_kept / landmarks if landmarks else record.kept
     record.rows_kept = record.rows_kept / links if links else record.kept
 
 
 @helper
-def _likeness(b: Building, source: np.record) -> float:
-    form = form_of(b.outline, b.area)
+def _likeness(form: Form, source: np.record) -> float:
     orientation = (dot(form.axis, source.axis) ** 2 - cross(form.axis, source.axis) ** 2) ** 2
     elongation, convexity = (
         1 - abs(form.elongation - source.elongation),
         1 - abs(form.convexity - source.convexity),
     )
-    squareness = max(0.0, 1 - 4 * max(0.0, source.squareness - form.squareness))
-    return (orientation + elongation + convexity + squareness) / 4
+    return (orientation + elongation + convexity) / 3

@@ -80,16 +80,21 @@ def widest_gap(one: Box, other: Box, apart: complex) -> tuple[float, complex]:
 
 
 @helper
-def escape(one: Box, other: Box, shift: complex, clearance: float) -> complex:
-    """The shortest further move that takes `one`, moved by `shift`, to `clearance` from `other`."""
+def separation(one: Box, other: Box, shift: complex, enough: float) -> tuple[float, complex]:
+    """The distance from `other` to `one`, moved by `shift`, and its direction. Over `enough` it may be low."""
     apart = one.centre + shift - other.centre
     gap, direction = widest_gap(one, other, apart)
-    if gap >= clearance:
-        return 0j
-    if gap > 1e-9:
+    if 1e-9 < gap < enough:
         towards, away = _from_nearest_corner(other, one, -apart), _from_nearest_corner(one, other, apart)
         link = away if squared(away) < squared(towards) else -towards
-        gap, direction = length(link), unit(link)
+        return length(link), unit(link)
+    return gap, direction
+
+
+@helper
+def escape(one: Box, other: Box, shift: complex, clearance: float) -> complex:
+    """The shortest further move that takes `one`, moved by `shift`, to `clearance` from `other`."""
+    gap, direction = separation(one, other, shift, clearance)
     return direction * max(0.0, clearance - gap)
 
 

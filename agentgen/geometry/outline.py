@@ -14,6 +14,9 @@ from agentgen.geometry.points import NOWHERE, Bounds, cross, dot, foot, is_nowhe
 
 Outline = np.ndarray
 
+SQUARE = 0.91
+"""A shape reads as right-angled if its walls agree this well with `wall_direction`."""
+
 
 @helper
 def is_wall(outline: Outline, k: int) -> bool:

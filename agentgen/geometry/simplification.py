@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from agentgen.compiled import helper
-from agentgen.geometry.edits import CORNER, Edit, level, mitre, push, shortcut
+from agentgen.geometry.edits import CORNER, IMPOSSIBLE, Edit, level, mitre, push, shortcut
 from agentgen.geometry.fences import AMPLE, ENOUGH, Fence
 from agentgen.geometry.outline import Outline, as_outline, close_ring, no_points, ring_end, wall_direction
 from agentgen.geometry.points import (
@@ -25,6 +25,9 @@ from agentgen.geometry.points import (
     within,
 )
 
+DEEPEST = 1.25
+"""No edit adds or takes away anything thicker than this many times the finest detail."""
+
 
 @helper
 def simplified(outline: Outline, detail: float, fences: list[Fence]) -> tuple[Outline, complex]:
@@ -34,7 +37,7 @@ def simplified(outline: Outline, detail: float, fences: list[Fence]) -> tuple[Ou
     """
     corners, axis = _linked(outline), wall_direction(outline)[0]
     pushes = len(corners)  # A push removes no corner, so only a budget makes sure of an end.
-    edits = [Edit(0.0, 0, 0, 0j, 0j) for _ in range(0)]
+    edits = [IMPOSSIBLE for _ in range(0)]
     while True:
         corner, wall = _finest(corners, detail)
         if corner < 0:
@@ -44,7 +47,7 @@ def simplified(outline: Outline, detail: float, fences: list[Fence]) -> tuple[Ou
         removals = len(edits)
         if pushes > 0:
             _add_pushes(edits, corners, corner, wall, detail * AMPLE)
-        chosen = _cheapest_safe(edits, corners, fences)
+        chosen = _cheapest_safe(edits, corners, fences, DEEPEST * detail)
         if chosen < 0:
             return _unlinked(corners), corners[corner].at
         _apply(corners, edits[chosen])
@@ -100,15 +103,15 @@ def _add_pushes(edits: list[Edit], corners: np.ndarray, k: int, wall: int, detai
 
 
 @helper
-def _cheapest_safe(edits: list[Edit], corners: np.ndarray, fences: list[Fence]) -> int:
+def _cheapest_safe(edits: list[Edit], corners: np.ndarray, fences: list[Fence], deepest: float) -> int:
     while True:
         chosen, least = -1, math.inf
         for e in range(len(edits)):
-            if edits[e].cost < least:
+            if edits[e].cost < least and edits[e].depth <= deepest:
                 chosen, least = e, edits[e].cost
         if chosen < 0 or _is_safe(edits[chosen], corners, fences):
             return chosen
-        edits[chosen] = Edit(math.inf, 0, 0, NOWHERE, NOWHERE)
+        edits[chosen] = IMPOSSIBLE
 
 
 @helper

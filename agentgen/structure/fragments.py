@@ -9,10 +9,11 @@ from agentgen.compiled import helper, kernel
 from agentgen.geometry.fences import Fence, with_cutters
 from agentgen.geometry.outline import Outline, area_and_centre, as_outline, extend, no_points, winding
 from agentgen.geometry.overlay import enclosed, polygons_of
-from agentgen.geometry.points import length, unit
+from agentgen.geometry.points import NOWHERE, length, unit
 from agentgen.geometry.ragged import Outlines, from_polygons, gather
 from agentgen.structure.neighbours import near_pairs, outline_bounds, segment_bounds
 from agentgen.structure.network import Network
+from agentgen.structure.site import HOUSE
 
 CUT_M = 0.08
 """Half the width of a cut: wide enough that dissolving does not close it again."""
@@ -48,8 +49,8 @@ def cut_footprints(
     largest = np.zeros(len(table), bool)
     largest[by_size[np.diff(owner[by_size], prepend=-1) > 0]] = True
     # A house is drawn once, on the side where most of it stands.
-    divisible = np.bincount(owner, table["area"])[owner] > 2.1 * network.limits.area
-    table["home"][divisible] = table["inside"][divisible]
+    divisible = np.bincount(owner, table["area"])[owner] > HOUSE * network.limits.area
+    table["home"][divisible] = NOWHERE
     wanted = np.ones(len(table), bool) if blocks is None else np.isin(block, blocks)
     keep = np.flatnonzero(wanted & dry & (largest | divisible & (table["area"] > network.limits.area / 4)))
 

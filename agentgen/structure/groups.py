@@ -80,6 +80,10 @@ def find_groups(footprints: Footprints, network: Network, *, blocks: np.ndarray 
     block[owner] = fragments.block
     probes, fragment = place_probes(fragments, 1.25 * math.sqrt(limits.area))
     probes["structure"], probes["importance"] = owner[fragment], footprints.importance[probes["footprint"]]
+    # Footprints may overlap, so their probes share out the structure's area rather than add up their own.
+    probes["area"] *= (structures["area"] / np.bincount(probes["structure"], probes["area"]))[
+        probes["structure"]
+    ]
     probes = probes[np.argsort(probes["structure"], kind="stable")]
     first_probe = offsets(np.bincount(probes["structure"]))
 

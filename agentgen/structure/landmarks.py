@@ -1,18 +1,11 @@
 """The structures that a map reader steers by: those alone, on corners, and at the ends of rows."""
 
-import math
-
 import numpy as np
 
 from agentgen.compiled import helper, kernel
 from agentgen.geometry.points import NOWHERE, cross, foot, squared, unit
-from agentgen.structure.rows import find_rows
-from agentgen.structure.site import Site, site_of
-
-HOUSE = 1.6
-"""Rows are made of buildings of at most this many times the least area."""
-ROW_STEP = 2.5
-"""The longest step along a row, in sides of the smallest square building."""
+from agentgen.structure.rows import Post, find_rows, longest_step
+from agentgen.structure.site import SOLID, Site, site_of
 
 
 @kernel
@@ -24,8 +17,10 @@ def mark_landmarks(sites: Site, groups: np.ndarray) -> None:
         for structure in structures:
             structure.landmark = len(structures) == 1 or _on_corner(site, structure.home)
         if len(structures) > 2:
-            centres = [s.home if s.area <= HOUSE * limits.area else NOWHERE for s in structures]
-            for row in find_rows(centres, [s.kind for s in structures], ROW_STEP * math.sqrt(limits.area)):
+            posts = [
+                Post(s.home if s.area < SOLID * limits.area else NOWHERE, s.axis, s.kind) for s in structures
+            ]
+            for row in find_rows(posts, longest_step(limits)):
                 for k in range(len(row) - 1):
                     structures[row[k]].next_in_row = row[k + 1]
                 if len(row) > 3:

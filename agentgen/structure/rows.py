@@ -1,9 +1,11 @@
 """Rows: straight or evenly curved alignments. A grid is rows whose typified buildings form rows again."""
 
 import math
+from typing import NamedTuple
 
 from agentgen.compiled import helper
-from agentgen.geometry.points import dot, is_nowhere, length, squared
+from agentgen.geometry.points import cross, dot, is_nowhere, length, squared, unit
+from agentgen.structure.site import Limits
 
 STRAIGHT = math.cos(math.radians(24))
 UNEVEN = 2.0
@@ -11,17 +13,31 @@ UNEVEN = 2.0
 MIN_ROW = 3
 
 
+class Post(NamedTuple):
+    """A house as the search for rows sees it. One that is `NOWHERE` joins no row."""
+
+    centre: complex
+    axis: complex
+    kind: int
+
+
 @helper
-def find_rows(centres: list[complex], kinds: list[int], max_step: float) -> list[list[int]]:
-    """Disjoint rows of one kind each, the longest and tightest first. `NOWHERE` joins no row."""
-    free = [not is_nowhere(centre) for centre in centres]
-    rows, seeds, scores = [[0] for _ in range(0)], [(0, 0) for _ in range(0)], [0.0 for _ in range(0)]
-    for i in range(len(centres)):
-        first = _nearest(centres, kinds, free, i, -1, max_step)
-        for j in (first, _nearest(centres, kinds, free, i, first, max_step)):
-            if j >= 0:
+def longest_step(limits: Limits) -> float:
+    """Houses farther apart than this are not neighbours."""
+    return 2.5 * math.sqrt(limits.area)
+
+
+@helper
+def find_rows(posts: list[Post], max_step: float) -> list[list[int]]:
+    """Disjoint rows of one kind each. Long, tight rows that run along their houses' walls come first."""
+    free = [not is_nowhere(post.centre) for post in posts]
+    near = [_neighbours(posts, i, max_step) for i in range(len(posts))]
+    rows, seeds, scores = near[:0], [(0, 0) for _ in range(0)], [0.0 for _ in range(0)]
+    for i in range(len(posts)):
+        for j in near[i][:2]:
+            if j > i or i not in near[j][:2]:
                 seeds.append((i, j))
-                scores.append(_score(centres, _grown(centres, kinds, free, i, j, max_step)))
+                scores.append(_score(posts, _grown(posts, near, free, i, j)))
     while len(seeds):
         best = 0
         for s in range(len(seeds)):
@@ -32,61 +48,64 @@ def find_rows(centres: list[complex], kinds: list[int], max_step: float) -> list
         i, j = seeds[best]
         promised, scores[best] = scores[best], 0.0
         if free[i] and free[j]:
-            row = _grown(centres, kinds, free, i, j, max_step)
-            if _score(centres, row) < promised:  # Another row took part of it.
-                scores[best] = _score(centres, row)
-            else:
-                rows.append(row)
-                for member in row:
-                    free[member] = False
+            row = _grown(posts, near, free, i, j)
+            if _score(posts, row) < promised:  # Another row took part of it.
+                scores[best] = _score(posts, row)
+                continue
+            rows.append(row)
+            for member in row:
+                free[member] = False
+        for s in range(len(seeds)):
+            scores[s] *= free[seeds[s][0]] and free[seeds[s][1]]
     return rows
 
 
 @helper
-def _nearest(
-    centres: list[complex], kinds: list[int], free: list[bool], i: int, skip: int, most: float
-) -> int:
-    found, least = -1, most * most
-    for j in range(len(centres)):
-        if 0 < squared(centres[j] - centres[i]) < least and j != skip and free[j] and kinds[j] == kinds[i]:
-            found, least = j, squared(centres[j] - centres[i])
+def _neighbours(posts: list[Post], i: int, max_step: float) -> list[int]:
+    """The posts of the same kind within a step, nearest first."""
+    here, found = posts[i].centre, [0 for _ in range(0)]
+    for j in range(len(posts)):
+        gap = squared(posts[j].centre - here)
+        if 0 < gap < max_step * max_step and posts[j].kind == posts[i].kind:
+            k = len(found)
+            found.append(j)
+            while k > 0 and squared(posts[found[k - 1]].centre - here) > gap * (1 + 1e-6):
+                found[k], k = found[k - 1], k - 1
+            found[k] = j
     return found
 
 
 @helper
-def _grown(
-    centres: list[complex], kinds: list[int], free: list[bool], i: int, j: int, most: float
-) -> list[int]:
+def _grown(posts: list[Post], near: list[list[int]], free: list[bool], i: int, j: int) -> list[int]:
+    """The row through two posts, continued at both ends by the nearest post that lies ahead."""
     row = [i, j]
     for _ in range(2):
-        while True:
-            end = centres[row[-1]]
-            last = end - centres[row[-2]]
-            found, least = -1, min(most * most, UNEVEN**2 * squared(last))
-            for k in range(len(centres)):
-                step = centres[k] - end
-                if squared(last) / UNEVEN**2 < squared(step) < least and free[k] and kinds[k] == kinds[i]:
-                    ahead = dot(step, last) > STRAIGHT * length(step) * length(last)
-                    if ahead and k not in row:
-                        found, least = k, squared(step)
-            if found < 0:
-                break
-            row.append(found)
+        count = 0
+        while count < len(row):
+            count, end = len(row), posts[row[-1]].centre
+            last = end - posts[row[-2]].centre
+            for k in near[row[-1]]:
+                step = posts[k].centre - end
+                even = squared(last) / UNEVEN**2 < squared(step) < squared(last) * UNEVEN**2
+                if (
+                    even
+                    and free[k]
+                    and dot(step, last) > STRAIGHT * length(step) * length(last)
+                    and k not in row
+                ):
+                    row.append(k)
+                    break
         row.reverse()
     return row
 
 
 @helper
-def row_length(centres: list[complex], row: list[int]) -> float:
-    total = 0.0
-    for k in range(len(row) - 1):
-        total += length(centres[row[k + 1]] - centres[row[k]])
-    return total
-
-
-@helper
-def _score(centres: list[complex], row: list[int]) -> float:
+def _score(posts: list[Post], row: list[int]) -> float:
     if len(row) < MIN_ROW:
         return 0.0
-    step = row_length(centres, row) / (len(row) - 1)
-    return (len(row) - 2) / (step * step * step)
+    span = skew = 0.0
+    for k in range(len(row) - 1):
+        step, axis = posts[row[k + 1]].centre - posts[row[k]].centre, posts[row[k]].axis
+        span, skew = span + length(step), skew + abs(dot(axis, unit(step)) * cross(axis, unit(step)))
+    steps = len(row) - 1
+    return (steps - 1) * (steps / span) ** 2 / (1 + 10 * skew / steps)

@@ -47,6 +47,12 @@ GROUP = np.dtype(
     + [("block", "i8"), ("built", "f8"), ("density", "f8")]
 )
 
+SOLID = 2.0
+"""From this many times the least area, a building is drawn by its outline rather than as a symbol."""
+HOUSE = 1.05 * SOLID
+"""Up to this, a footprint is moved whole, and its centre stays within reach of where it was."""
+LARGE = 4.0
+
 
 class Limits(NamedTuple):
     area: float

@@ -42,8 +42,9 @@ def dissolve(
 
     structures = np.zeros(len(first) - 1, STRUCTURE)
     points = _dissolve(outlines, order, first, structures, 1 / metres_per_mm)
-    alone, leader = np.diff(first) == 1, order[first[:-1]]
-    structures["home"][alone] = table["home"][leader[alone]]
+    leader = order[first[:-1]]
+    house = (np.diff(first) == 1) & ~np.isnan(table["home"][leader])
+    structures["home"][house] = table["home"][leader[house]]
     structures["kind"], structures["next_in_row"] = kind[leader], -1
     np.maximum.at(structures["importance"], owner, importance)
     return structures, points, owner

@@ -5,17 +5,23 @@ import math
 import numpy as np
 
 from agentgen.agents.actions.shape import reshape
-from agentgen.agents.building import AMALGAMATED, LARGE, Building, drawn_anew, no_buildings, standing
+from agentgen.agents.building import AMALGAMATED, Building, drawn_anew, no_buildings, standing
 from agentgen.agents.drawings import Drawings, Scene, pack, unpack
 from agentgen.compiled import helper, kernel
 from agentgen.geometry.fences import crowding
-from agentgen.geometry.outline import Outline, as_outline, bounds_of, no_points, winding
+from agentgen.geometry.outline import Outline, area_and_centre, as_outline, bounds_of, no_points, winding
 from agentgen.geometry.overlay import add_buffer, enclosed, polygons_of, tidied
-from agentgen.geometry.points import within
-from agentgen.structure.site import Site
+from agentgen.geometry.points import cross, dot, within
+from agentgen.structure.site import LARGE, Site
 
-JOIN = 0.6
+JOIN = 0.4
 """A large building takes in the neighbours within this share of the gap."""
+ASKEW = 0.1
+"""A neighbour turned by more than about this many radians would spoil the right angles, so it must be closer."""
+BUILT = 0.56
+"""At least this share of a merged shape was built, so that a suburb never reads as a centre."""
+CRAMMED = 0.85
+"""At this density a block holds about as much as the roads leave room for, so no shape can overstate it."""
 FILL = 2.5
 """Filling closes the spaces narrower than this many gaps, which leaves real courtyards open."""
 
@@ -37,11 +43,15 @@ def _merge(scene: Scene, drawings: Drawings, distance: float, least_area: float)
     for i in range(len(drawings.states)):
         site, buildings = unpack(scene, drawings, i)
         child, taken = no_buildings(), 0
+        crammed = scene.groups[drawings.states[i].group].density > CRAMMED
         sets = _close_sets(site, scene.sources, buildings, distance, least_area)
         for members in sets:
             for part in _closed(site, scene.sources, members, distance / 2):
                 inside = _members_inside(site, part, members)
-                if inside and (inside & (inside - 1) or least_area == 0):
+                truthful = (
+                    crammed or standing(site.structures, inside).area > BUILT * area_and_centre(part)[0]
+                )
+                if inside and truthful and (inside & (inside - 1) or least_area == 0):
                     child.append(drawn_anew(site, part, inside, AMALGAMATED))
                     taken |= inside
         for b in buildings:
@@ -65,8 +75,12 @@ def _close_sets(
             other = structures[t]
             if one.area < least_area or other.kind != one.kind or sets[s] == sets[t]:
                 continue
+            askew = least_area and abs(cross(one.axis, other.axis) * dot(one.axis, other.axis)) > ASKEW
             if within(bounds[s], bounds[t], distance) and crowding(
-                sources[other.start : other.stop], bounds[t], sources[one.start : one.stop], distance
+                sources[other.start : other.stop],
+                bounds[t],
+                sources[one.start : one.stop],
+                distance / 4 if askew else distance,
             ):
                 joined = sets[s] | sets[t]
                 for k in range(len(sets)):

@@ -8,8 +8,10 @@ from agentgen.geometry.boxes import Box, box_outline, escape, reach_along
 from agentgen.geometry.points import dot, length, squared
 from agentgen.structure.site import Site
 
-WORTH = 1.15
+WORTH = 1.08
 """A rectangle grows if the built area nearest to it is this many times its own."""
+CATCHMENT = 1.6
+"""It answers for probes up to this many times the reach away, so it grows towards what is unshown."""
 OVERHANG = 0.5
 """It may pass its outermost probe by this share of the reach."""
 
@@ -26,7 +28,9 @@ def darken(scene: Scene, drawings: Drawings) -> Drawings:
             [0 for _ in site.probes],
         )
         for p in range(len(hosts)):
-            hosts[p] = nearest_building(buildings, bounds, site.probes[p].at, site.limits.reach)[0]
+            hosts[p] = nearest_building(buildings, bounds, site.probes[p].at, CATCHMENT * site.limits.reach)[
+                0
+            ]
             if hosts[p] >= 0:
                 loads[hosts[p]] += site.probes[p].area
         for k in range(len(buildings)):

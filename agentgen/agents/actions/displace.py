@@ -4,14 +4,26 @@ import math
 
 import numpy as np
 
-from agentgen.agents.building import AMALGAMATED, Building, rank, standing, with_members
-from agentgen.agents.crowd import Crowd, gather_crowd, keep_rows_in_line, relax, scattered
+from agentgen.agents.building import (
+    AMALGAMATED,
+    Building,
+    box_of,
+    by_rank,
+    is_box,
+    rank,
+    standing,
+    with_members,
+)
+from agentgen.agents.crowd import BURIED, Crowd, gather_crowd, keep_rows_in_line, nudge, relax, scattered
 from agentgen.agents.drawings import Drawings, Scene, pack, unpack
 from agentgen.compiled import helper, kernel
+from agentgen.geometry.boxes import Box, widest_gap
 from agentgen.geometry.outline import winding
+from agentgen.geometry.points import squared
 from agentgen.structure.site import Site
 
 SWEEPS = 30
+SWEEPS_PER_REMOVAL = 8
 
 
 def displace(scene: Scene, drawings: Drawings) -> Drawings:
@@ -29,17 +41,38 @@ def _settle(scene: Scene, drawings: Drawings, removing: bool) -> Drawings:
     children = []
     for i in range(len(drawings.states)):
         site, buildings = unpack(scene, drawings, i)
-        if len(buildings):
-            crowd = gather_crowd(site, buildings)
-            if removing:
-                _thin_out(site, buildings, crowd)
-            else:
-                relax(crowd, site.limits.reach, 1)
-                keep_rows_in_line(site, buildings, crowd)
-                relax(crowd, site.limits.reach, SWEEPS)
-            buildings = scattered(site, buildings, crowd)
+        if removing:
+            buildings = _without_hopeless(site, buildings)
+        crowd = gather_crowd(site, buildings)
+        relax(crowd, 1)
+        keep_rows_in_line(site, buildings, crowd)
+        relax(crowd, SWEEPS // 2 if removing else SWEEPS)
+        if removing:
+            _thin_out(site, buildings, crowd)
+        buildings = scattered(site, buildings, crowd)
         children.append(buildings)
     return pack(drawings, children)
+
+
+@helper
+def _without_hopeless(site: Site, buildings: list[Building]) -> list[Building]:
+    """Leave out the houses that lie so far over one of higher rank that no push would part them."""
+    keep, boxes = [True for _ in buildings], [Box(0j, 0j, 0j) for _ in range(0)]
+    for k in by_rank(site, buildings):
+        b = buildings[k]
+        if is_box(b.outline):
+            box = box_of(b)
+            for other in boxes:
+                apart = box.centre - other.centre
+                if (
+                    squared(apart) < site.limits.area
+                    and widest_gap(box, other, apart)[0] < -site.limits.gap / 2
+                ):
+                    keep[k] = standing(site.structures, b.members).importance == math.inf
+                    break
+            if keep[k]:
+                boxes.append(box)
+    return [buildings[k] for k in range(len(buildings)) if keep[k]]
 
 
 @helper
@@ -50,10 +83,9 @@ def _thin_out(site: Site, buildings: list[Building], crowd: Crowd) -> None:
         for b in buildings
     ]
     for i in range(count):
-        if movers[i].present < 0 and ranks[i] < math.inf:
+        if movers[i].present == BURIED and ranks[i] < math.inf:
             movers[i].present = 0
             _absorb(site, buildings, i)
-    relax(crowd, site.limits.reach, 1)
     blame = np.empty(count + 1, np.float64)
     while True:
         blame[count] = 0.0
@@ -67,14 +99,11 @@ def _thin_out(site: Site, buildings: list[Building], crowd: Crowd) -> None:
         if True not in worst:
             return
         for i in range(count):
-            movers[i].moved = 0 if movers[i].stress else -1
             if worst[i]:
                 movers[i].present = 0
-        for i, j, _, _, _ in crowd.contacts:
-            for gone, stays in ((i, j), (j, i)):
-                if worst[gone] and stays < count and movers[stays].mobility and movers[stays].stress:
-                    movers[stays].shift -= (movers[stays].shift + movers[stays].away) * 0.3
-        relax(crowd, site.limits.reach, SWEEPS)
+            elif movers[i].stress and movers[i].mobility:  # It springs part of the way home.
+                nudge(movers[i], (movers[i].shift + movers[i].away) * -0.3)
+        relax(crowd, SWEEPS_PER_REMOVAL)
 
 
 @helper

@@ -2,24 +2,27 @@
 
 import math
 
+import numpy as np
+
 from agentgen.agents.building import (
     RECTANGLE,
     RESTORED,
     Building,
     descending,
     drawn_anew,
+    leash_of,
 )
 from agentgen.agents.drawings import Drawings, Scene, pack, unpack
-from agentgen.agents.shaping import legible_box, orientation
+from agentgen.agents.shaping import legible_box
 from agentgen.agents.surroundings import Obstacle, nearest_building, obstacles_near
 from agentgen.compiled import helper, kernel
-from agentgen.geometry.boxes import Box, bounding_box, box_outline, distance_to, escape
+from agentgen.geometry.boxes import Box, box_outline, distance_to, escape
 from agentgen.geometry.fences import AMPLE
 from agentgen.geometry.outline import winding
 from agentgen.geometry.points import NOWHERE, Bounds, cross, dot, is_nowhere, squared
-from agentgen.structure.site import Site, fenced_off
+from agentgen.structure.site import HOUSE, Site, fenced_off
 
-SHOWN = 0.95
+SHOWN = 0.98
 """A probe counts as shown within this share of the reach."""
 STARTS = (0j, 0.7 + 0j, -0.7 + 0j, 0.7j, -0.7j)
 
@@ -41,12 +44,7 @@ def restore(scene: Scene, drawings: Drawings) -> Drawings:
             tried = True in [squared(probe.at - p) < (limits.detail / 2) ** 2 for p in failed]
             if tried or not _wants_a_house(site, buildings, bounds, drawn, wanting[w]):
                 continue
-            structure = site.structures[probe.structure]
-            source = scene.sources[structure.start : structure.stop]
-            plan = bounding_box(source, orientation(source))
-            alone = structure.end_probe - structure.first_probe == 1 or structure.area < 2.1 * limits.area
-            home = structure.home if structure.area < 2.1 * limits.area else NOWHERE
-            box = _free_spot(site, buildings, Box(probe.at, plan.axis, plan.half if alone else 1 + 1j), home)
+            box = _free_spot(site, buildings, probe)
             if is_nowhere(box.centre):
                 failed.append(probe.at)
             else:
@@ -69,27 +67,30 @@ def _wants_a_house(site: Site, buildings: list[Building], bounds: list[Bounds], 
 
 
 @helper
-def _free_spot(site: Site, buildings: list[Building], plan: Box, home: complex) -> Box:
-    """The least house that fits near the plan, by preference in its proportions and direction."""
-    limits, at = site.limits, plan.centre
+def _free_spot(site: Site, buildings: list[Building], probe: np.record) -> Box:
+    """The least house that fits near a probe, by preference with its structure's proportions and direction."""
+    limits, at, source = site.limits, probe.at, site.structures[probe.structure]
     obstacles = obstacles_near(site, buildings, -1, at, limits.reach + math.sqrt(limits.area) * 1.2)
-    street, least = plan.axis, math.inf
+    street, least = source.axis, math.inf
     for body, clearance in obstacles:
         if clearance > limits.gap and distance_to(body, at) - clearance < least:
             street, least = body.axis, distance_to(body, at) - clearance
+    along = (
+        source.axis if abs(dot(source.axis, street)) > abs(cross(source.axis, street)) else source.axis * 1j
+    )
+    own = legible_box(Box(at, 1 + 0j, complex(1, source.elongation) * 1e-6), 0.0, limits).half
+    slim = legible_box(Box(at, 1 + 0j, complex(1e-6, 0)), 0.0, limits).half
+    home, leash = at, limits.reach + math.sqrt(probe.area) / 2
+    if source.area < HOUSE * limits.area:
+        home, leash = source.home, leash_of(site, 1 << probe.structure, limits.width**2)
 
-    own = legible_box(plan, 0.0, limits)
-    slim = legible_box(
-        Box(at, plan.axis, complex(limits.area / limits.width, limits.width)), 0.0, limits
-    ).half
-    along = plan.axis if abs(dot(plan.axis, street)) > abs(cross(plan.axis, street)) else plan.axis * 1j
-    for axis, half in ((own.axis, own.half), (along, slim), (along * 1j, slim), (street, slim)):
-        for start in STARTS:
-            box = _settled(Box(at + street * start * limits.reach, axis, half), obstacles)
-            near = (
-                distance_to(box, at) < SHOWN * limits.reach
-                and not squared(box.centre - home) > limits.reach**2
-            )
+    for start in STARTS:
+        spot = _room_for_a_disc(at + street * start * limits.reach, slim.imag * 0.95, obstacles)
+        if not squared(spot - home) < (1.1 * leash) ** 2 or fenced_off(site.fences, at, spot):
+            continue
+        for axis, half in ((source.axis, own), (along, slim), (along * 1j, slim), (street, slim)):
+            box = _settled(Box(spot, axis, half), obstacles)
+            near = squared(box.centre - home) < leash**2 and distance_to(box, at) < SHOWN * limits.reach
             free = near and True not in [winding(b.outline, box.centre) != 0 for b in buildings]
             if free and not fenced_off(site.fences, at, box.centre):
                 return box
@@ -97,15 +98,29 @@ def _free_spot(site: Site, buildings: list[Building], plan: Box, home: complex) 
 
 
 @helper
+def _room_for_a_disc(p: complex, radius: float, obstacles: list[Obstacle]) -> complex:
+    """Where a disc comes to rest among the obstacles, or `NOWHERE`: a cheap way to rule out a jam."""
+    for _ in range(8):
+        worst = 0.0
+        for body, clearance in obstacles:
+            if distance_to(body, p) < clearance + radius:
+                push = escape(Box(p, body.axis, 0j), body, 0j, clearance + radius)
+                p, worst = p + push * 1.2, max(worst, squared(push))
+        if worst < (radius / 10) ** 2:
+            return p
+    return NOWHERE
+
+
+@helper
 def _settled(box: Box, obstacles: list[Obstacle]) -> Box:
     """The box pushed clear of every obstacle, or `NOWHERE` if a few sweeps do not do it."""
     shift = 0j
-    for _ in range(6):
+    for sweep in range(6):
         before, clear = shift, True
         for obstacle, clearance in obstacles:
             push = escape(box, obstacle, shift, clearance * AMPLE)
             if squared(push) > (clearance * (AMPLE - 1)) ** 2:
-                shift, clear = shift + push * 1.05, False
+                shift, clear = shift + push * (1.0 if sweep % 2 else 1.2), False
         if clear:
             return Box(box.centre + shift, box.axis, box.half)
         if squared(shift - before) < 1e-6:

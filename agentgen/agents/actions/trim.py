@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from agentgen.agents.building import (
-    SOLID,
     TRIMMED,
     Building,
     anchor,
@@ -25,7 +24,7 @@ from agentgen.geometry.inscribed import inscribed_box
 from agentgen.geometry.outline import Outline, area_and_centre, as_outline, is_wall, no_points, winding
 from agentgen.geometry.overlay import add_offset, enclosed, polygons_of
 from agentgen.geometry.points import cross, is_nowhere, length, squared, unit, within
-from agentgen.structure.site import Limits, fences_near
+from agentgen.structure.site import SOLID, Limits, fences_near
 
 STEP_BACK = 0.6
 """A building moves whole, rather than be trimmed, if that takes under this share of the reach."""
@@ -76,7 +75,7 @@ def _rectified(part: Outline, limits: Limits) -> Outline:
     if limits.area < area < CROOKED * limits.area and not is_square(part):
         box = inscribed_box(part, limits.width * AMPLE)
         inside = 4 * box.half.real * box.half.imag
-        if inside > max(limits.area * AMPLE, min(0.65 * area, area - 2 * limits.area)):
+        if inside > max(limits.area * AMPLE, min(0.6 * area, area - 2.5 * limits.area)):
             return box_outline(box)
     return legible_part(part, limits)
 
