@@ -10,6 +10,7 @@ import typer
 import agentgen
 from agentgen.cli import check, compare, encoding, generalise, revise, rules, spec
 from agentgen.errors import InputError, RunError
+from agentgen.running import collect_garbage_seldom
 from encoding import EncodingError
 from revision import RevisionError
 
@@ -55,6 +56,7 @@ def main(arguments: list[str] | None = None) -> None:
     """Run a command. Bad input exits with 2 and a fault of the machine with 1, each with one message."""
     # Nothing here multiplies large matrices, and idle BLAS threads cost time at every start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    collect_garbage_seldom()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # Tidy up as after Ctrl-C.
     try:
         app(arguments, prog_name="agentgen")
@@ -62,6 +64,8 @@ def main(arguments: list[str] | None = None) -> None:
         _fail(error, 2)
     except (RunError, OSError) as error:
         _fail(error, 1)
+    except MemoryError:
+        _fail(RunError("Out of memory. No output was changed."), 1)
 
 
 def _fail(error: Exception, status: int) -> NoReturn:

@@ -90,6 +90,7 @@ def generalise(
     from agentgen.rules import load_rules
     from agentgen.running.assembly import unmerged_layer
     from agentgen.running.work_folder import work_folder_for
+    from agentgen.running.workers import Workers
     from agentgen.writing.layers import Destination
     from agentgen.writing.staging import check_output
 
@@ -110,7 +111,8 @@ def generalise(
     if len({path.resolve() for path in (output, *extras)}) <= len(extras):
         raise InputError("Two outputs have the same name. Give each its own.")
     check_outputs(*buildings, *(roads or []), spec, rules)
-    summaries, notes = {}, []
+    Workers(workers, scheduler).check()
+    summaries = {}
     with work_folder_for(output) as folder, showing_progress(progress) as show:
         town = read_town(
             buildings,

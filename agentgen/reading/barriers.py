@@ -13,7 +13,7 @@ from agentgen.reading import cleaning
 from agentgen.reading.fields import label, labels, match_field, require_field
 from agentgen.reading.formats import GEOMETRY, Layer
 from agentgen.reading.projection import Projection, layer_crs
-from agentgen.specification import OSM_DRAWN, Barrier, Roads
+from agentgen.specification import OSM_DRAWN, Barrier, Roads, suggestion
 from agentgen.town import Barriers
 
 NEAR_M = 2_000
@@ -57,6 +57,10 @@ def read_roads(layer: Layer, roads: Roads, given_crs: CRS | None, notes: list[st
         width_mm[~np.isin(highway, [label(name) for name in roads.osm_drawn])] = np.nan
     for name, width in roads.width_by_class_mm.items():
         width_mm[road_class == label(name)] = width
+        if label(name) not in (present := set(road_class)) and label(name) not in _OSM_CLASSES:
+            notes.append(
+                f"No road in {layer.label} has the class '{name}'. {suggestion(name, sorted(present)[:50])}"
+            )
     hidden = Counter(name or "no class" for name in highway[np.isnan(width_mm)])
     if is_osm and not roads.osm_tunnels:
         underground = ~np.isin(tunnel, _NO_TUNNEL) & ~np.isnan(width_mm)

@@ -81,6 +81,8 @@ def _common_schema(layers: list[Layer], names: list[list[str]]) -> pa.Schema:
             pair = [pa.schema([field.with_name(name)]), pa.schema([fields.get(name, field.with_name(name))])]
             try:
                 fields[name] = pa.unify_schemas(pair, promote_options="permissive").field(0)
+                if pair[0].field(0).metadata != pair[1].field(0).metadata:
+                    fields[name] = fields[name].remove_metadata()
             except (pa.ArrowInvalid, pa.ArrowTypeError):
                 fields[name] = pa.field(name, pa.string())
     return pa.schema([*fields.values(), (GEOMETRY, pa.large_binary())])

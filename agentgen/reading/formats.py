@@ -27,6 +27,7 @@ GEOMETRY = "\0geometry"
 OWN_KEY = "gen_fid"
 """The primary key of our GeoPackages when the user has a field named fid."""
 
+_KEPT_METADATA = (b"GDAL:OGR:type", b"GDAL:OGR:subtype", b"GDAL:OGR:alternative_name", b"GDAL:OGR:comment")
 _CURVE_TYPES = range(8, 15)  # in WKB, from CircularString to Surface
 
 
@@ -117,10 +118,18 @@ def pyogrio_layer(path: Path, label: str, *, encoding: str | None = None, **quer
                 if _has_curves(wkb):  # Only pyogrio's slower reader turns arcs into chords.
                     fids = table.column(0).to_numpy()
                     wkb = pyogrio.raw.read(path, layer=query.get("layer"), columns=[], fids=fids)[2]
-                yield _with_geometry(table.select(kept), wkb)
+                columns = [batch.column(index) for index in kept]
+                codes = [getattr(column, "indices", column) for column in columns]
+                yield _with_geometry(pa.table(codes, schema=fields), wkb)
 
-    fields = pa.schema([schema.field(index).with_nullable(True) for index in kept])
+    fields = pa.schema([_unconstrained(schema.field(index)) for index in kept])
     return Layer(label, _crs(meta["crs"]), fields, tables)
+
+
+def _unconstrained(field: pa.Field) -> pa.Field:
+    """Return a field without the rules that a result may break, and with a coded domain's codes as values."""
+    metadata = {key: value for key, value in (field.metadata or {}).items() if key in _KEPT_METADATA}
+    return pa.field(field.name, getattr(field.type, "index_type", field.type), metadata=metadata or None)
 
 
 def _has_curves(wkb: pa.ChunkedArray) -> bool:

@@ -25,8 +25,10 @@ from agentgen.specification import Barrier, Specification, SpecificationLike, lo
 from agentgen.spool import Spool
 from agentgen.town import Barriers, Footprints
 
+SIDES = ("west", "south", "east", "north")
 FOOTPRINT_SCHEMA = pa.schema(
     {"source_row": pa.int64(), "polygon": pa.large_binary(), "importance": pa.float64(), "kind": pa.int64()}
+    | dict.fromkeys(SIDES, pa.float64())
 )
 REJECTED_SCHEMA = pa.schema({"source_row": pa.int64(), "reason": pa.string()})
 
@@ -133,7 +135,7 @@ def _read_barrier_layers(
         found = finder.beside(buildings, "roads", options.get("roads_layer"))
     else:
         found = finder.named(roads, "roads", options.get("roads_layer"), "--roads-layer")
-    if not found:
+    if roads is None and not found:
         notes.append(
             "No roads were used. Name them with --roads or --roads-layer to keep buildings off them."
         )
@@ -212,7 +214,13 @@ def _clean(
         if class_field:
             distinct, index = labels(table[class_field])
             kind = np.array([kinds[text] for text in distinct])[index]
-        kept = [rows + start, shapely.to_wkb(polygons), importance[rows], kind[rows]]
+        kept = [
+            rows + start,
+            shapely.to_wkb(polygons),
+            importance[rows],
+            kind[rows],
+            *shapely.bounds(polygons).T,
+        ]
         lost = np.flatnonzero(np.bincount(rows, minlength=len(table)) == 0)
         unusable = [lost + start, cleaning.why_unusable(geometries[lost], sound[lost])]
         yield (

@@ -11,7 +11,6 @@ from agentgen.engine import draw
 from agentgen.reading import Projection
 from agentgen.reading.town import to_footprints
 from agentgen.running.outcome import SCHEMAS, Outcome
-from agentgen.running.partitions import first_corners
 from agentgen.running.trees import forest_table, no_trees
 from agentgen.structure.groups import find_groups
 from agentgen.structure.network import Network
@@ -36,7 +35,9 @@ def draw_partition(task: Task, progress: Callable[[int, int], None] | None = Non
     source_row = task.footprints["source_row"].to_numpy()
 
     def placed(shapes: np.ndarray) -> list[np.ndarray]:
-        return [*first_corners(shapes).T, shapely.to_wkb(task.projection.to_input(shapes))]
+        counts = shapely.get_num_coordinates(shapes)
+        first_corners = shapely.get_coordinates(shapes)[np.cumsum(counts) - counts]
+        return [*first_corners.T, shapely.to_wkb(task.projection.to_input(shapes))]
 
     links, scores = drawn.links, drawn.groups
     area = shapely.area(drawn.polygons)

@@ -26,6 +26,7 @@ WORTH_WORKERS = 40_000
 """Footprints below which starting workers costs about as much time as it saves."""
 
 _SAMPLE_SIZE = 300
+_MOST_THREADS = 4
 
 
 @dataclass(frozen=True)
@@ -53,8 +54,11 @@ class Job:
             workers = Workers(1)
         with announcing_compilation(progress):
             progress("partitioning", 0, None)
+            if len(footprints) > self.partition_size:
+                workers.start_early(draw_partition.__module__)
+            threads = min(workers.count, _MOST_THREADS) if workers.is_local else 1
             network = build_network(self.town.barriers, self.town.spec, self.scale)
-            partitions = plan_partitions(footprints, network, self.partition_size)
+            partitions = plan_partitions(footprints, network, self.partition_size, threads)
             checkpoints = None
             if self.work_folder and len(partitions) > 1:
                 checkpoints = Checkpoints(self.work_folder, self._dependencies())

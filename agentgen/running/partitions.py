@@ -1,13 +1,15 @@
 """Cut a town into partitions that do not affect each other, so that the map has no seams."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pyarrow as pa
 import shapely
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
+from agentgen.reading.town import SIDES
 from agentgen.spool import Spool
+from agentgen.structure.neighbours import clusters
 from agentgen.structure.network import OPEN_COUNTRY, Network
 
 PARTITION_SIZE = 10_000
@@ -36,12 +38,12 @@ class Partition:
         return replace(network, blocks=blocks, fences=network.fences[self.near_fences])
 
 
-def plan_partitions(footprints: Spool, network: Network, size: int) -> list[Partition]:
+def plan_partitions(footprints: Spool, network: Network, size: int, threads: int) -> list[Partition]:
     """Return partitions of about `size` footprints: whole blocks, or far-apart clusters in a large one."""
     if len(footprints) <= size:
         return [Partition(np.arange(len(footprints)))] if len(footprints) else []
     index = shapely.STRtree(network.blocks)
-    rows, block, bounds = _locate(footprints, index)
+    rows, block, bounds = _locate(footprints, index, threads)
     counts = np.bincount(block - OPEN_COUNTRY)[block - OPEN_COUNTRY]
     is_large = (counts > size) & ((counts > _LARGE_BLOCK) | (block == OPEN_COUNTRY))
     parts = []
@@ -74,34 +76,26 @@ def _cover(bounds: np.ndarray) -> np.ndarray:
     return np.hstack([np.minimum.reduceat(low, starts), np.maximum.reduceat(high, starts)])
 
 
-def _locate(footprints: Spool, index: shapely.STRtree) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _locate(footprints: Spool, index: shapely.STRtree, threads: int) -> list[np.ndarray]:
     """Return each pair of a footprint and a block that it may lie in, and the bounds of every footprint."""
-    blocks = index.geometries
-    rows, numbers, bounds = [], [], []
-    for start, table in footprints.chunks():
-        polygons = shapely.from_wkb(table["polygon"].to_numpy())
-        bounds.append(shapely.bounds(polygons))
-        row, block = index.query(polygons)
-        nearby = blocks[np.unique(block)]
-        shapely.prepare(nearby)
-        # Most footprints are well inside one block, and one corner tells which.
-        tree = shapely.STRtree(polygons)
-        on_border = np.zeros(len(polygons), bool)
-        on_border[tree.query(shapely.boundary(nearby), "intersects")[1]] = True
-        x, y = first_corners(polygons).T
-        hit = shapely.contains_xy(blocks[block], x[row], y[row])
-        doubtful = on_border[row]
-        hit[doubtful] = shapely.intersects(blocks[block[doubtful]], polygons[row[doubtful]])
-        shapely.destroy_prepared(nearby)
-        outside = np.flatnonzero(on_border | (np.bincount(row[hit], minlength=len(polygons)) == 0))
-        rows += [start + row[hit], start + outside]
-        numbers += [block[hit], np.full(len(outside), OPEN_COUNTRY)]
-    return np.concatenate(rows), np.concatenate(numbers), np.concatenate(bounds)
 
+    def locate_chunk(start: int, table: pa.Table) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        bounds = np.column_stack([table[side].to_numpy() for side in SIDES])
+        boxes = shapely.STRtree(shapely.box(*bounds.T))
+        nearby = np.unique(index.query(shapely.box(*_cover(bounds).T))[1])
+        # Most footprints are well inside one block, and need not even be parsed.
+        around, inner = boxes.query(index.geometries[nearby], "contains_properly")
+        outer = np.flatnonzero(np.bincount(inner, minlength=len(table)) == 0)
+        shapes = shapely.STRtree(shapely.from_wkb(table["polygon"].take(outer).to_numpy()))
+        touched, touching = shapes.query(index.geometries[nearby], "intersects")
+        outside = np.delete(outer, shapes.query(index.geometries[nearby], "contains_properly")[1])
+        rows = np.concatenate([inner, outer[touching], outside])
+        blocks = np.concatenate([nearby[around], nearby[touched], np.full(len(outside), OPEN_COUNTRY)])
+        return start + rows, blocks, bounds
 
-def first_corners(polygons: np.ndarray) -> np.ndarray:
-    counts = shapely.get_num_coordinates(polygons)
-    return shapely.get_coordinates(polygons)[np.cumsum(counts) - counts]
+    with ThreadPoolExecutor(threads) as pool:  # GEOS lets go of the interpreter.
+        found = list(pool.map(lambda chunk: locate_chunk(*chunk), footprints.chunks()))
+    return [np.concatenate(arrays) for arrays in zip(*found, strict=True)]
 
 
 def _clusters(bounds: np.ndarray, apart_m: float) -> np.ndarray:
@@ -116,8 +110,7 @@ def _clusters(bounds: np.ndarray, apart_m: float) -> np.ndarray:
     neighbours = cells[:, None] + [1, _ROW - 1, _ROW, _ROW + 1]
     found = np.searchsorted(cells, neighbours).clip(max=len(cells) - 1)
     cell, side = np.nonzero(cells[found] == neighbours)
-    graph = coo_array((np.ones(len(cell), bool), (cell, found[cell, side])), shape=(len(cells),) * 2)
-    return connected_components(graph, directed=False)[1][np.searchsorted(cells, home)]
+    return clusters(cell, found[cell, side], np.ones(len(cells)), np.inf)[np.searchsorted(cells, home)]
 
 
 def _pack(unit: np.ndarray, places: np.ndarray, size: int) -> list[np.ndarray]:

@@ -7,14 +7,17 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
 from contextlib import ExitStack
+from importlib import import_module
 from types import TracebackType
 from typing import Any, Self, TypeVar
 
 from agentgen.errors import InputError, RunError
+from agentgen.running import collect_garbage_seldom
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
+_DISTRIBUTION = "agentgen-maps"
 _CONNECT_TIMEOUT_S = 10
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
@@ -46,6 +49,11 @@ class Workers:
         self._cleanup.close()
         self._executor = None
 
+    def check(self) -> None:
+        """Refuse now a scheduler that could not be used later."""
+        with self:
+            pass
+
     @property
     def count(self) -> int:
         """How many tasks can run at once."""
@@ -69,6 +77,11 @@ class Workers:
     def is_automatic(self) -> bool:
         """Whether the user left the choice to us, so that a small job may stay in this process."""
         return self._count is None and not self._scheduler
+
+    def start_early(self, module: str) -> None:
+        """Have local processes start and import a module while this one is busy with something else."""
+        if self.is_local and self.count > 1 and not self._executor:
+            self._start(self.count, module)
 
     def map(self, function: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
         """Yield the function's result for each item, in the items' order."""
@@ -107,16 +120,21 @@ class Workers:
                 "with fewer --workers if it recurs."
             ) from error
 
-    def _start(self, count: int) -> Executor:
+    def _start(self, count: int, module: str = __name__) -> Executor:
         # Unlike multiprocessing, loky needs no `if __name__ == "__main__"` in the caller's script.
         import loky
 
-        pool = loky.ProcessPoolExecutor(count, initializer=_follow, initargs=(os.getpid(),), env=_ONE_THREAD)
+        pool = loky.ProcessPoolExecutor(
+            count, initializer=_prepare, initargs=(os.getpid(), module), env=_ONE_THREAD
+        )
         self._cleanup.callback(pool.shutdown, kill_workers=True)
+        pool.submit(int)  # The first task starts the processes.
         self._executor = pool
         return pool
 
     def _connect(self, address: str) -> None:
+        from importlib.metadata import version
+
         try:
             import distributed
         except ImportError:
@@ -125,12 +143,19 @@ class Workers:
             client = distributed.Client(address, timeout=_CONNECT_TIMEOUT_S, set_as_default=False)
         except (OSError, ValueError) as error:
             raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}") from None
+        ours = version(_DISTRIBUTION)
+        theirs = client.run(version, _DISTRIBUTION, on_error="return")
+        if others := [worker for worker in theirs if theirs[worker] != ours]:
+            client.close()
+            raise InputError(
+                f"The Dask worker at {others[0]} lacks {_DISTRIBUTION} {ours}. Install it there."
+            )
         self._client = self._cleanup.enter_context(client)
         self._executor = client.get_executor(pure=False)
         self._lost = (distributed.KilledWorker, distributed.CancelledError, distributed.comm.CommClosedError)
 
 
-def _follow(parent: int) -> None:
+def _prepare(parent: int, module: str) -> None:
     """Leave Ctrl-C to the parent, and do not outlive it if it is killed."""
 
     def watch() -> None:
@@ -140,3 +165,5 @@ def _follow(parent: int) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
+    collect_garbage_seldom()
+    import_module(module)

@@ -16,6 +16,7 @@ from agentgen.writing.tables import OutputLayer
 _DBF_NAME_BYTES, _DBF_TEXT_BYTES, _DBF_FIELDS = 10, 254, 255
 _DBF_INTEGERS = range(-(10**17) + 1, 10**18)  # Longer ones are read back as floats.
 _INTEGERS = range(-(2**63), 2**63)
+_FLOAT_DIGITS = 15
 _USE_GEOPACKAGE = "Write a GeoPackage (.gpkg) instead."
 
 
@@ -55,6 +56,12 @@ def _stored_type(kind: pa.DataType, driver: str) -> pa.DataType:
         return pa.int64()
     if pa.types.is_date32(kind) and driver == "FlatGeobuf":
         return pa.timestamp("ms")
+    if pa.types.is_decimal(kind) and kind.precision <= _FLOAT_DIGITS:
+        return pa.float64()
+    if driver == "GeoJSON" and (
+        pa.types.is_time32(kind) or getattr(kind, "extension_name", "") == "arrow.json"
+    ):
+        return kind
     is_plain = (pa.types.is_integer, pa.types.is_floating, pa.types.is_boolean, pa.types.is_date32)
     if any(test(kind) for test in is_plain) or pa.types.is_timestamp(kind):
         return kind

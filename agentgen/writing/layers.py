@@ -72,8 +72,6 @@ class Destination:
         """Refuse fields, values or a CRS that the format cannot hold."""
         self.check()
         fitted = self._fit(layer, [])
-        if self.driver == "GeoJSON" and crs and not crs.to_authority():
-            raise InputError("GeoJSON can only name a CRS that has a code, and this has none. Write a .gpkg.")
         with tempfile.TemporaryDirectory() as folder:
             try:
                 self._write({self.names[0]: replace(fitted, tables=lambda: iter(()))}, Path(folder), crs)
@@ -114,6 +112,12 @@ class Destination:
         return with_typed_times(layer) if self.driver == PARQUET else fit_fields(layer, self.driver, notes)
 
     def _write(self, layers: Mapping[str, OutputLayer], folder: Path, crs: CRS | None) -> None:
+        if self.driver == "GeoJSON" and crs:
+            if not (code := crs.to_authority()):
+                raise InputError(
+                    "GeoJSON can only name a CRS that has a code, and this has none. Write a .gpkg."
+                )
+            crs = CRS.from_authority(*code)
         for name, layer in layers.items():
             # GeoPandas writes no plain tables through fiona.
             writer = _write_fiona if self.engine == "fiona" and layer.geometry_type else _write_pyogrio
@@ -179,7 +183,7 @@ def _layer_options(layer: OutputLayer, driver: str) -> dict[str, str]:
         return {"FID": key, "GEOMETRY_NAME": free_names(["geom"], names)[0]}
     if driver == "FlatGeobuf" and not layer.geometry_type:
         return {"SPATIAL_INDEX": "NO"}
-    return {}
+    return {"AUTODETECT_JSON_STRINGS": "NO"} if driver == "GeoJSON" else {}
 
 
 def _write_pyogrio(layer: OutputLayer, path: Path, name: str, driver: str, crs: CRS | None) -> None:

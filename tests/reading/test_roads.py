@@ -36,6 +36,12 @@ def test_widths_follow_the_class_and_a_named_class_is_drawn():
     assert read_town(houses(), roads, spec=spec).barriers.width_mm.tolist() == [1.2, 0.2, 0.5]
 
 
+def test_a_misspelt_class_is_pointed_out():
+    spec = {"roads": {"width_by_class_mm": {"motorwy": 1.2, "trunk": 1}}}
+    [note] = read_town(houses(), parallel_roads(highway=["motorway"]), spec=spec).notes
+    assert "Did you mean 'motorway'" in note
+
+
 def test_classes_may_be_numbers_in_any_field():
     spec = {"roads": {"class_field": "rank", "width_by_class_mm": {"1": 0.9}}}
     assert read_town(houses(), parallel_roads(rank=[1, None]), spec=spec).barriers.width_mm.tolist() == [

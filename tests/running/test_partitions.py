@@ -161,9 +161,13 @@ def dask_cluster():
 
 def test_dask_changes_nothing_even_if_a_worker_is_killed(town, whole):
     with dask_cluster() as (address, workers):
-        kill = on_drawing(psutil.Process(workers[0]).kill)
+        victim = psutil.Process(workers[0])
+        kill = on_drawing(victim.kill)
         result = generalise(town, scale=50_000, partition_size=100, scheduler=address, progress=kill)
-        assert not psutil.pid_exists(workers[0])
+        deadline = time.monotonic() + 30
+        while victim.is_running():  # until the cluster has noticed
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
     assert_identical(result, whole)
 
 

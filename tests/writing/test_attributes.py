@@ -1,5 +1,7 @@
 import datetime
 import json
+import sqlite3
+from contextlib import closing
 
 import geopandas as gpd
 import pandas as pd
@@ -7,7 +9,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pyogrio
 import pytest
-from small_towns import houses, run_generalise, save_town
+import shapely
+from small_towns import houses, layer, run_generalise, save_town
 
 from agentgen import generalise
 
@@ -116,8 +119,42 @@ def test_an_id_too_long_for_the_format_keeps_its_digits_as_text(tmp_path, suffix
 def test_what_a_format_has_no_type_for_becomes_text(tmp_path, suffix):
     columns = {"tags": [{"é": 1}], "nothing": [None], "use": pd.Categorical(["a"]), "raw": [b"\xff"]}
     after, _ = written(tmp_path, suffix, houses(1, **columns))
-    assert (json.loads(*after["tags"]), after["nothing"], after["use"]) == ({"é": 1}, [None], ["a"])
+    assert (after["tags"], after["nothing"], after["use"]) == (['{"é": 1}'], [None], ["a"])
     assert after["raw"] in ([b"\xff"], ["ff"])
+
+
+def test_geojson_keeps_objects_as_objects_and_text_as_text(tmp_path):
+    properties = {"tags": {"a": [1]}, "note": "[1]", "floors": [1, 2], "opens": "08:30:00"}
+    document = json.loads(houses(1).to_json(to_wgs84=True))
+    document["features"][0]["properties"] = properties
+    (tmp_path / "in.geojson").write_text(json.dumps(document))
+    assert run_generalise(tmp_path / "in.geojson", tmp_path / "out.geojson").status == 0
+    after = json.loads((tmp_path / "out.geojson").read_text())["features"][0]["properties"]
+    assert {name: after[name] for name in properties} == properties
+
+
+def test_a_crs_that_geojson_cannot_name_is_refused(tmp_path):
+    houses().to_crs("+proj=tmerc +lon_0=26.9").to_file(tmp_path / "in.gpkg")
+    assert run_generalise(tmp_path / "in.gpkg", tmp_path / "out.geojson").refuses("CRS", ".gpkg")
+
+
+def test_a_unique_field_may_repeat_and_a_coded_one_keeps_its_codes(tmp_path):
+    road = layer([shapely.LineString([(50, -90), (50, 90)])])
+    town = save_town(tmp_path / "town.gpkg", layer([shapely.box(0, 0, 100, 40)], key=[7], use=[2]), road)
+    with closing(sqlite3.connect(town)) as database:
+        database.executescript("""
+            CREATE UNIQUE INDEX one_key ON buildings (key);
+            CREATE TABLE gpkg_data_columns
+                (table_name, column_name, name, title, description, mime_type, constraint_name);
+            CREATE TABLE gpkg_data_column_constraints (constraint_name, constraint_type, value,
+                min, min_is_inclusive, max, max_is_inclusive, description);
+            INSERT INTO gpkg_data_columns VALUES ('buildings', 'use', NULL, NULL, NULL, NULL, 'uses');
+            INSERT INTO gpkg_data_column_constraints
+                VALUES ('uses', 'enum', '2', NULL, NULL, NULL, NULL, 'church');
+        """)
+    assert run_generalise(town, tmp_path / "out.gpkg").status == 0
+    after = values(tmp_path / "out.gpkg")
+    assert (after["key"], after["use"]) == ([7, 7], [2, 2])
 
 
 def test_times_keep_their_instant(tmp_path):
