@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import geopandas as gpd
+import numpy as np
 import pandas as pd
 import shapely
 
@@ -94,7 +95,7 @@ class Result:
         from agentgen.report.picture import before_and_after
 
         if bounds is not None:
-            bounds = self.town.projection.to_metres(shapely.box(*bounds)).bounds
+            bounds = self.town.projection.to_metres(np.array([shapely.box(*bounds)]))[0].bounds
         return before_and_after(self.scene, pyplot.figure(), bounds)
 
     def write(

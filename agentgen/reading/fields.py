@@ -1,5 +1,6 @@
 """Read what the user knows about each building from its fields."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -11,9 +12,13 @@ from agentgen.errors import InputError
 from agentgen.specification import Importance, suggestion
 
 
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFC", text).strip().casefold()
+
+
 def match_field(name: str, names: Sequence[str]) -> str | None:
     """Return the field of this name. Formats change the case of names, so case only breaks ties."""
-    return name if name in names else next((n for n in names if n.casefold() == name.casefold()), None)
+    return name if name in names else next((n for n in names if _folded(n) == _folded(name)), None)
 
 
 def require_field(name: str, names: Sequence[str], owner: str) -> str:
@@ -43,7 +48,7 @@ def label(value: Any) -> str:
         return ""
     if isinstance(value, bool) or (isinstance(value, float) and value.is_integer()):
         value = int(value)
-    text = str(value).strip().casefold()
+    text = _folded(str(value))
     return {"true": "1", "false": "0"}.get(text, text)
 
 

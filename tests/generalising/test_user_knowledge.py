@@ -20,6 +20,7 @@ def test_importance_is_a_number_or_is_looked_up():
     never = float("inf")
     assert weights([2.5, None, 1]) == [2.5, 1, 1]
     assert weights([0, 3, None], never_remove=["0"]) == [never, 3, 1]
+    assert weights(["chapelle", "e\u0301glise", None], never_remove=["\u00c9glise"]) == [1, never, 1]
     assert weights([True, False, None], never_remove=[True]) == [never, 1, 1]
     assert weights(["Church ", "school", "shed"], never_remove=["church"], weights={"school": 3}) == [
         never,
