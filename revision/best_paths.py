@@ -45,8 +45,8 @@ class Examples:
     """The action that should have priority, or NONE where no action leads to anything better."""
     tried: np.ndarray
     """Whether each action's result is logged."""
-    gain: np.ndarray
-    """The satisfaction that each action added, or 0 if it gave no valid state."""
+    valid: np.ndarray
+    """Whether each action gave a valid state."""
     weight: np.ndarray
     """Sums to 1 for each depth of each tree: a walk passes one state there, however wide the tree."""
 
@@ -54,12 +54,9 @@ class Examples:
 def build_examples(forest: Forest, criteria: Criteria) -> Examples:
     made = forest.parent != NONE
     tried = np.zeros((len(made), len(forest.schema.actions)), np.bool_)
-    gain = np.zeros(tried.shape, np.float32)
+    valid = tried.copy()
     tried[forest.parent[made], forest.action[made]] = True
-    valid = made & valid_states(forest, criteria)
-    parents = forest.parent[valid]
-    gain[parents, forest.action[valid]] = forest.satisfaction[valid] - forest.satisfaction[parents]
+    valid[forest.parent[made], forest.action[made]] = valid_states(forest, criteria)[made]
     states = np.flatnonzero(tried.any(axis=1) & open_states(forest, criteria))
-    _, level, width = np.unique(forest.level(states), return_inverse=True, return_counts=True)
-    ideal = best_paths(forest)[1]
-    return Examples(forest.measures[states], ideal[states], tried[states], gain[states], 1 / width[level])
+    ideal, weight = best_paths(forest)[1][states], forest.share_of_level(states)
+    return Examples(forest.measures[states], ideal, tried[states], valid[states], weight)

@@ -56,6 +56,11 @@ class Forest:
         """A number that states share if they have the same tree and depth, and that sorts by these."""
         return self.tree[states].astype(np.int64) * len(self.tree) + self.depth[states]
 
+    def share_of_level(self, states: np.ndarray) -> np.ndarray:
+        """A weight for each of these states, that sums to 1 for each depth of each tree."""
+        _, level, width = np.unique(self.level(states), return_inverse=True, return_counts=True)
+        return 1 / width[level]
+
     def path(self, state: int) -> list[int]:
         """The states from the root down to this one."""
         path = [int(state)]

@@ -1,6 +1,7 @@
 """The space of rule bases that the local search moves through, scored by replay."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from revision.areas import Areas
 from revision.cycle import Cycle, Progress
 from revision.filtering import MoveFilter
 from revision.forest import NONE
-from revision.perf import perf
+from revision.objective import Objective
 from revision.rulebase import MAX_WEIGHT, Criteria
 from revision.settings import BALANCE
 from revision.space import StateSpace
@@ -24,21 +25,20 @@ LADDERS: Mapping[str, Sequence[float]] = {
 }
 """The values that each criterion may take, besides its initial one."""
 
-_SHORTFALL_COST = 10.0
-"""For each unit of satisfaction below the floor: steep, but a search may cross it."""
-
 
 class Point(NamedTuple):
     """A step of the convergence curve: the best rule base after so many were tested."""
 
     tested: int
+    score: float
+    """The objective. The other figures are those of the walks from the roots."""
     perf: float
     satisfaction: float
     states: float
 
 
 class Replays(NamedTuple):
-    """For each candidate (row) and tree (column)."""
+    """One value for each walk."""
 
     satisfaction: np.ndarray
     states: np.ndarray
@@ -50,14 +50,14 @@ class Replays(NamedTuple):
 def replay(
     cycle: Cycle,
     candidates: np.ndarray,
-    trees: np.ndarray,
+    starts: np.ndarray,
     weights: np.ndarray,
     criteria: Sequence[Criteria],
     consulted: np.ndarray | None = None,
 ) -> Replays:
-    """Walk each of these trees under the candidate beside it."""
+    """Walk from each of these states under the candidate beside it."""
     space = cycle.space
-    walks = walker.start(candidates, space.roots[trees])
+    walks = walker.start(candidates, starts)
     cycle.run(walks, weights, criteria, grow=space.problem is not None, consulted=consulted)
     finished = walks["wanted"] == NONE
     caps = np.array([own.max_states for own in criteria])[candidates]
@@ -83,21 +83,21 @@ class Landscape:
         coefficient: float = 0.0,
         balance: float = BALANCE,
         max_loss: float = 1.0,
-        risks: np.ndarray | None = None,
+        subtrees: np.ndarray | None = None,
         progress: Progress | None = None,
     ) -> None:
         self.budget, self.coefficient, self.move_filter = budget, coefficient, move_filter
         self._cycle, self._areas = Cycle(space, areas), len(areas)
-        self._balance, self._progress = balance, progress
-        self._risks = np.zeros(len(areas)) if risks is None else risks
+        self._objective, self._progress = Objective(len(space), balance), progress
+        self._starts = space.roots if subtrees is None else np.concatenate([space.roots, subtrees])
         self._ladders = [sorted({own, *ladders.get(name, ())}) for name, own in criteria._asdict().items()]
         settings = [MAX_WEIGHT + 1] * len(areas) + [len(ladder) for ladder in self._ladders]
         self._all_moves = np.array([(v, s) for v, count in enumerate(settings) for s in range(count)])
         rungs = [ladder.index(own) for ladder, own in zip(self._ladders, criteria, strict=True)]
         self.initial = np.array([*areas.weights, *rungs], np.int8)
-        self._floor = -np.inf
         self.restart(self.initial)
-        self._floor = self._satisfaction.mean() - max_loss
+        floor = self._satisfaction[: len(space)].mean() - max_loss
+        self._objective = replace(self._objective, floor=floor)
         self.tested = 0
         self.best, self.best_value = self.current, self.value
         self.history = [self._point(0, self._satisfaction, self._states)]
@@ -130,7 +130,7 @@ class Landscape:
         satisfaction[redone], states[redone], _ = self._replay(solutions, *redone)
         values = self._value(solutions, satisfaction, states)
         for index in np.flatnonzero(values > self.best_value).tolist():
-            if values[index] > self.best_value and satisfaction[index].mean() >= self._floor:
+            if values[index] > self.best_value and not self._objective.shortfall(satisfaction[index]):
                 self.best, self.best_value = solutions[index], values[index]
                 self.history.append(self._point(self.tested + index + 1, satisfaction[index], states[index]))
         self.tested += len(moves)
@@ -145,11 +145,11 @@ class Landscape:
 
     def restart(self, solution: np.ndarray) -> None:
         """Make any solution the current one."""
-        trees = np.arange(len(self._cycle.space))
-        consulted = np.zeros((len(trees), len(solution)), np.bool_)
+        walks = np.arange(len(self._starts))
+        consulted = np.zeros((len(walks), len(solution)), np.bool_)
         consulted[:, self._areas :] = True
         self._satisfaction, self._states, _ = self._replay(
-            solution[None], np.zeros_like(trees), trees, consulted
+            solution[None], np.zeros_like(walks), walks, consulted
         )
         self._depends = np.ascontiguousarray(consulted.T)
         self.current, self.value = solution, float(self._value(solution, self._satisfaction, self._states))
@@ -158,17 +158,20 @@ class Landscape:
         self,
         solutions: np.ndarray,
         candidates: np.ndarray,
-        trees: np.ndarray,
+        walks: np.ndarray,
         consulted: np.ndarray | None = None,
     ) -> Replays:
         criteria = [self.criteria(solution) for solution in solutions]
-        return replay(self._cycle, candidates, trees, solutions, criteria, consulted)
+        return replay(self._cycle, candidates, self._starts[walks], solutions, criteria, consulted)
 
     def _value(self, solutions: np.ndarray, satisfaction: np.ndarray, states: np.ndarray) -> np.ndarray:
-        shortfall = np.maximum(self._floor - satisfaction.mean(axis=-1), 0)
-        risk = ((solutions[..., : self._areas] == 0) * self._risks).sum(axis=-1)
-        return perf(satisfaction, states, self._balance) - _SHORTFALL_COST * shortfall - risk
+        return self._objective.score(satisfaction, states, (solutions != self.initial).sum(axis=-1))
 
     def _point(self, tested: int, satisfaction: np.ndarray, states: np.ndarray) -> Point:
-        value = perf(satisfaction, states, self._balance)
-        return Point(tested, float(value), float(satisfaction.mean()), float(states.mean()))
+        roots = self._objective.roots
+        figures = (
+            self._objective.perf(satisfaction, states),
+            satisfaction[:roots].mean(),
+            states[:roots].mean(),
+        )
+        return Point(tested, float(self.best_value), *map(float, figures))

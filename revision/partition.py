@@ -28,20 +28,12 @@ def partition(rules: RuleBase, examples: Examples, *, leaves: int = LEAVES) -> A
         rows = examples.tried[:, index]
         values = examples.measures[rows][:, [rules.schema.measures.index(name) for name in names]]
         # The ideal action must come first and a fruitless one must not be tried: both are worth an area.
-        behaviour = np.where(examples.ideal == index, 2, examples.gain[:, index] > 0)[rows]
+        behaviour = np.where(examples.ideal == index, 2, examples.valid[:, index])[rows]
         boxes = _learn_boxes(names, values, behaviour, examples.weight[rows], leaves)
         boxes = [box.counting(rules.schema.counts) for box in boxes]
         pieces = itertools.product(boxes, rules.actions[action].in_order())
         areas[action] = [Rule(both, rule.weight) for box, rule in pieces if (both := rule.when & box)]
     return Areas(rules.schema, areas)
-
-
-def stakes(areas: Areas, examples: Examples) -> np.ndarray:
-    """The mean satisfaction that each area's action added there, or 0 if it was never tried there."""
-    area = areas.locate(examples.measures).ravel()
-    weight = (examples.tried * examples.weight[:, None]).ravel()
-    gained, tried = (np.bincount(area, w, len(areas)) for w in (weight * examples.gain.ravel(), weight))
-    return np.divide(gained, tried, out=np.zeros(len(areas)), where=tried > 0)
 
 
 def _learn_boxes(

@@ -15,6 +15,7 @@ from revision.filtering import MoveFilter
 from revision.forest import Forest
 from revision.landscape import LADDERS, Landscape, Point, Replays, replay
 from revision.merging import Change, changes, merge
+from revision.objective import draw_subtrees
 from revision.perf import Outcome
 from revision.problem import Problem
 from revision.rulebase import Rule, RuleBase
@@ -93,7 +94,7 @@ def revise(
     full = exploration.explore(
         space, rules.criteria, cap=settings.cap, progress=None if explorer else stage("exploring")
     )
-    areas, landscape = _landscape(space, rules, settings, stage("searching"))
+    areas, landscape = _landscape(space, rules, settings, rng, stage("searching"))
     search(landscape, rng)
     candidate = _rule_base(rules, areas, landscape)
 
@@ -117,8 +118,8 @@ def revise(
 
 
 def _replay(space: StateSpace, rules: RuleBase) -> Replays:
-    areas, trees = Areas.of(rules), np.arange(len(space))
-    return replay(Cycle(space, areas), np.zeros_like(trees), trees, areas.weights[None], [rules.criteria])
+    areas, roots = Areas.of(rules), space.roots
+    return replay(Cycle(space, areas), np.zeros_like(roots), roots, areas.weights[None], [rules.criteria])
 
 
 def _root_measures(instances: Pool | Forest, rules: RuleBase) -> np.ndarray:
@@ -150,7 +151,11 @@ def _split(
 
 
 def _landscape(
-    space: StateSpace, rules: RuleBase, settings: Settings, progress: Progress | None
+    space: StateSpace,
+    rules: RuleBase,
+    settings: Settings,
+    rng: np.random.Generator,
+    progress: Progress | None,
 ) -> tuple[Areas, Landscape]:
     examples = build_examples(space.forest, rules.criteria)
     areas = partition.partition(rules, examples, leaves=settings.leaves)
@@ -167,7 +172,7 @@ def _landscape(
         coefficient=settings.filter or 0.0,
         balance=settings.balance,
         max_loss=settings.max_loss,
-        risks=settings.caution * partition.stakes(areas, examples) ** 2 / len(space),
+        subtrees=draw_subtrees(space.forest, rules.criteria, rng) if settings.subtrees else None,
         progress=progress,
     )
 

@@ -24,7 +24,6 @@ _LIMITS = {
     "budget": (1, 10_000_000),
     "balance": (0, 1),
     "max_loss": (0, 1),
-    "caution": (0, 100),
     "seed": (0, math.inf),
 }
 
@@ -45,13 +44,14 @@ class Settings:
     """Keep the validity and ending criteria as they are."""
     method: str | Callable[..., None] = "tabu"
     """A name in `revision.search.METHODS`, or any `SearchMethod`."""
-    budget: int = 20_000
+    budget: int = 8000
     """Rule bases to test."""
     balance: float = BALANCE
     """The satisfaction that halving the states is worth in Perf."""
     max_loss: float = 0.001
     """The most mean satisfaction that the search may give up on the sample, whatever it saves."""
-    caution: float = 0.5
+    subtrees: bool = True
+    """Also score rules on walks that start inside the trees. The paper does not."""
     seed: int = 0
 
     def __post_init__(self) -> None:

@@ -13,6 +13,7 @@ from revision.rulebase import MAX_WEIGHT, Criteria
 WALK = np.dtype(
     [
         ("candidate", np.int32),  # The row of weights and criteria that guides the walk.
+        ("root", np.int32),  # Of a tree, or of a subtree that the walk takes for one.
         ("state", np.int32),
         ("tried", np.int32),
         ("wanted", np.int32),  # The action whose result is missing, or NONE once the walk has ended.
@@ -30,7 +31,7 @@ _ROUNDING = 1e-12
 def start(candidates: np.ndarray, roots: np.ndarray) -> np.ndarray:
     walks = np.zeros(len(roots), WALK)
     walks["candidate"], walks["tried"], walks["visited"] = candidates, NONE, 1
-    walks["state"] = walks["best"] = roots
+    walks["root"] = walks["state"] = walks["best"] = roots
     return walks
 
 
@@ -89,7 +90,7 @@ def advance(
                     consulted[index, area[state, action]] = True
             action = _next_action(area, weights, walk)
             if action == NONE:
-                if parent[state] == NONE:
+                if state == walk["root"]:
                     break
                 walk["state"], walk["tried"] = parent[state], made_by[state]
                 continue

@@ -173,5 +173,6 @@ def _rule_names(rules: RuleBase) -> list[str]:
 def _perf(cycle: Cycle, weights: np.ndarray, rules: RuleBase) -> np.ndarray:
     shape = len(weights), len(cycle.space)
     candidates, trees = np.indices(shape).reshape(2, -1)
-    walks = replay(cycle, candidates, trees, weights.astype(np.int8), [rules.criteria] * len(weights))
+    roots = cycle.space.roots[trees]
+    walks = replay(cycle, candidates, roots, weights.astype(np.int8), [rules.criteria] * len(weights))
     return perf(walks.satisfaction.reshape(shape), walks.states.reshape(shape))

@@ -2,9 +2,11 @@ import numpy as np
 import pytest
 from made_up_problems import Drawn, Scrambled, drawn_rules, random_rules
 
-from revision.cycle import solve
+from revision.areas import Areas
+from revision.cycle import Cycle, solve
 from revision.errors import MissingStateError, RevisionError
 from revision.exploration import explore
+from revision.landscape import replay
 from revision.rulebase import Criteria
 from revision.space import StateSpace
 
@@ -49,6 +51,15 @@ def test_an_invalid_state_can_still_be_the_best():
 
 def test_a_step_that_gains_nothing_is_never_valid():
     assert visits(drawn_rules("[validity]\nmin_gain = 0", a=1), {"": 0.5}) == ("a", "")
+
+
+def test_a_walk_from_a_subtree_stays_inside_it():
+    problem, rules = Drawn(TREE), drawn_rules(a=1, b=1)
+    space, areas = StateSpace(problem), Areas.of(rules)
+    solve(space, rules)
+    start = np.array([problem.paths.index("a")])
+    walk = replay(Cycle(space, areas), np.array([0]), start, areas.weights[None], [rules.criteria])
+    assert (walk.satisfaction[0], walk.states[0]) == (0.6, 5)
 
 
 def test_the_rule_behind_each_action_is_recovered():

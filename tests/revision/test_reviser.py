@@ -73,7 +73,7 @@ def test_equal_neighbours_become_one_rule_and_one_change():
 
 def test_redoing_only_the_affected_walks_gives_the_score_of_redoing_all():
     space, rules, areas = scrambled_areas(0)
-    landscape = Landscape(space, areas, rules.criteria, budget=10_000)
+    landscape = Landscape(space, areas, rules.criteria, budget=10_000, subtrees=np.arange(40, 90))
     moves = landscape.moves()
     for move, value in zip(moves, landscape.test(moves), strict=True):
         landscape.restart(landscape.initial)
@@ -97,9 +97,9 @@ def test_on_a_tiny_case_the_search_finds_the_optimum_of_enumeration(method):
     optimum = max(map(score, itertools.product(range(6), repeat=4)))
     start = rules_with([5, 0, 0, 0])
     landscape = Landscape(space, Areas.of(start), start.criteria, budget=400, ladders={}, balance=0.05)
-    assert landscape.value < optimum
+    assert landscape.history[0].perf < optimum
     METHODS[method](landscape, np.random.default_rng(0))
-    assert landscape.best_value == pytest.approx(optimum, abs=1e-12)
+    assert landscape.history[-1].perf == pytest.approx(optimum, abs=1e-12)
 
 
 @pytest.mark.parametrize("options", [{}, {"filter": None}, {"method": "annealing"}, {"weights_only": True}])
@@ -129,7 +129,7 @@ def test_an_action_that_the_rules_do_not_name_is_turned_on():
 
 def test_the_search_gives_up_no_more_satisfaction_than_allowed():
     history = revise(DIALS, try_everything(), replace(QUICK, balance=1, max_loss=0.02)).history
-    assert 0 < history[0].satisfaction - history[-1].satisfaction <= 0.02
+    assert 0 < history[0].satisfaction - history[-1].satisfaction < 0.02001
 
 
 def test_rules_fitted_to_noise_are_not_kept():

@@ -1,0 +1,58 @@
+"""What the search maximises: Perf, with three guards against fitting a small sample too well."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from revision.exploration import open_states
+from revision.forest import Forest
+from revision.perf import perf
+from revision.rulebase import Criteria
+from revision.settings import BALANCE
+
+_SUBTREES = 12
+"""For each tree, on average."""
+_SUBTREE_DEPTH = 3
+_SUBTREE_SHARE = 0.7
+_CHANGE_COST = 0.01
+"""For each weight or criterion that differs from the initial one, as a share of the balance."""
+_SHORTFALL_COST = 10.0
+"""For each unit of satisfaction below the floor: steep, but a search may cross it."""
+
+
+def draw_subtrees(forest: Forest, criteria: Criteria, rng: np.random.Generator) -> np.ndarray:
+    """States near the roots to start further walks from, with an equal chance for each tree and depth.
+
+    Good rules pass few of a tree's states, so walks from the roots alone never meet most of the
+    situations that other instances will bring, and would turn off the actions that those need.
+    """
+    states = np.flatnonzero(
+        open_states(forest, criteria) & (forest.depth > 0) & (forest.depth <= _SUBTREE_DEPTH)
+    )
+    if len(states) <= _SUBTREES * len(forest):
+        return states
+    chance = forest.share_of_level(states)
+    return np.sort(rng.choice(states, _SUBTREES * len(forest), replace=False, p=chance / chance.sum()))
+
+
+@dataclass(frozen=True)
+class Objective:
+    """Scores walks that lie along the last axis: first those from the roots, then those from subtrees."""
+
+    roots: int
+    balance: float = BALANCE
+    floor: float = 0.0
+    """The least mean satisfaction, from the roots, that is acceptable."""
+
+    def score(self, satisfaction: np.ndarray, states: np.ndarray, changes: np.ndarray) -> np.ndarray:
+        value = self.perf(satisfaction, states)
+        if states.shape[-1] > self.roots:
+            from_subtrees = perf(satisfaction[..., self.roots :], states[..., self.roots :], self.balance)
+            value = value + _SUBTREE_SHARE * (from_subtrees - value)
+        return value - _CHANGE_COST * self.balance * changes - _SHORTFALL_COST * self.shortfall(satisfaction)
+
+    def perf(self, satisfaction: np.ndarray, states: np.ndarray) -> np.ndarray:
+        return perf(satisfaction[..., : self.roots], states[..., : self.roots], self.balance)
+
+    def shortfall(self, satisfaction: np.ndarray) -> np.ndarray:
+        return np.maximum(self.floor - satisfaction[..., : self.roots].mean(axis=-1), 0)
