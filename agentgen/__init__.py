@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from agentgen.cache import provide_kernel_cache
+
 if TYPE_CHECKING:
     from agentgen.api import generalise
     from agentgen.checking import check
@@ -36,6 +38,8 @@ __all__ = [
     "read_town",
     "revise",
 ]
+
+provide_kernel_cache()
 
 
 def __getattr__(name: str) -> Any:

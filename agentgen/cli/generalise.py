@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 def generalise(
     buildings: Annotated[
-        list[Path], Argument(metavar="BUILDINGS...", help="Files, folders or zip archives of buildings.")
+        list[Path], Argument(metavar="BUILDINGS", help="Files, folders or zip archives of buildings.")
     ],
     scale: Annotated[
         list[str], Option("--scale", "-s", metavar="SCALE", help=f"{options.SCALE_HELP} Repeatable.")

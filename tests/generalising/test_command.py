@@ -99,6 +99,23 @@ def test_a_misspelt_keyword_is_not_ignored():
         agentgen.generalise(houses(), scale=25_000, road_layer="streets")
 
 
+READ_ONLY = """
+import os
+os.access = lambda path, mode: False
+import agentgen.compiled
+print(agentgen.compiled.CACHE, agentgen.compiled.CACHE.is_dir())
+"""
+
+
+def test_kernels_go_to_a_temporary_folder_if_nothing_else_can_be_written(tmp_path, monkeypatch):
+    monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    printed = subprocess.run([sys.executable, "-c", READ_ONLY], capture_output=True, text=True).stdout
+    assert printed.startswith(str(tmp_path))
+    assert printed.endswith("True\n")
+    assert not list(tmp_path.iterdir())
+
+
 def test_version():
     assert run("--version").out == f"agentgen {agentgen.__version__}\n"
 
