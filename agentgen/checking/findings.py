@@ -115,7 +115,7 @@ def check(
         source_options: ReadOptions = {**options, "layer": source_layer}
         original = read_town(source, roads, spec=spec, progress=progress, **source_options)
         town = _read_beside(original, buildings, roads, options)
-    parts, rows = cleaning.single_parts(town.unrepaired(), np.arange(len(town)))
+    parts, rows = _parts(town)
     progress("measuring", 0, None)
     with announcing_compilation(progress):
         faults = find_faults(parts, town.barriers, spec.buildings, scale)
@@ -125,6 +125,14 @@ def check(
         layers = original.footprints.polygons, town.footprints.polygons, legible
         kept = preservation(*layers, town.barriers, spec.buildings, scale)
     return Findings(scale, kept, town, parts, rows, faults)
+
+
+def _parts(town: Town) -> tuple[np.ndarray, np.ndarray]:
+    """Return the single geometries and their rows. One with impossible coordinates is an empty polygon."""
+    parts, rows = cleaning.single_parts(town.unrepaired(), np.arange(len(town)))
+    rejected = town.rejected.to_pandas()
+    lost = rejected.source_row[rejected.reason == cleaning.IMPOSSIBLE].to_numpy()
+    return np.append(parts, np.full(len(lost), shapely.Polygon())), np.append(rows, lost)
 
 
 def _limits_only(spec: Specification) -> Specification:

@@ -15,7 +15,7 @@ KINDS = ("invalid", "collapsed", "too_small", "too_detailed", "too_close", "on_r
 TOLERANCE = 0.01
 """A measure may fall this share short of its limit, so that rounding and reprojection make no faults."""
 
-_CHUNK = 2_000
+_CHUNK = 250
 
 
 class _Shortfall(NamedTuple):
@@ -80,7 +80,9 @@ def _worst_neighbours(
         chunk = slice(start, start + _CHUNK)
         other, part = tree.query(others[chunk], "dwithin", distance=clearances[chunk])
         other += start
-        counts = (clearances[other] > 0) & ((other != part) | (others is not polygons))
+        counts = (
+            (kept_share[part] > 0) & (clearances[other] > 0) & ((other != part) | (others is not polygons))
+        )
         other, part = other[counts], part[counts]
         distance = measure(polygons[part], others[other])
         share = distance / clearances[other]

@@ -2,6 +2,8 @@
 
 import numpy as np
 import shapely
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from agentgen.checking.legibility import clearances_mm
 from agentgen.specification import Buildings
@@ -33,15 +35,17 @@ def preservation(
     reach, detail = limits.max_displacement_mm * mm, limits.min_detail_mm * mm
     large_m2 = LARGE * limits.min_area_mm2 * mm**2
 
-    structures = shapely.get_parts(shapely.disjoint_subset_union_all(source))
-    sizes = shapely.area(structures)
+    structures = _dissolved(source)
+    i, j = shapely.STRtree(structures).query(structures, "intersects")  # Parts that meet only at a corner.
+    _, whole = connected_components(coo_array((np.ones(len(i)), (i, j)), (len(structures),) * 2))
+    sizes = np.bincount(whole, shapely.area(structures))
     houses = shapely.point_on_surface(source)
-    houses = houses[~_within(houses, structures[sizes < SHED_M2], 0)]
-    large = shapely.points(_scatter(structures[sizes >= large_m2]))
+    houses = houses[~_within(houses, structures[sizes[whole] < SHED_M2], 0)]
+    large = shapely.points(_scatter(structures[sizes[whole] >= large_m2]))
     large = large[~_within(large, barriers.geometries, clearances_mm(barriers) * mm)]
     courtyards = shapely.points(_scatter(_courtyards(structures, 2 * detail)))
     courtyards = courtyards[~_within(courtyards, structures, detail)]
-    before, after = _scatter(structures), _scatter(result)
+    before, after = _scatter(structures), _scatter(_dissolved(result))
     return {
         "shown": _percentage(_within(houses, legible, reach)),
         "distinct": _ratio(100 * len(legible), (sizes >= SHED_M2).sum(), 1),
@@ -51,6 +55,10 @@ def preservation(
         "pattern": _correlation(before, after, CELL_MM * mm),
         "ink": _ratio(shapely.area(result).sum(), sizes.sum(), 2),
     }
+
+
+def _dissolved(polygons: np.ndarray) -> np.ndarray:
+    return shapely.get_parts(shapely.disjoint_subset_union_all(polygons))
 
 
 def _scatter(polygons: np.ndarray) -> np.ndarray:
@@ -85,7 +93,7 @@ def _correlation(before: np.ndarray, after: np.ndarray, cell: float) -> float | 
     old, new = ((points // cell) @ [1, 1j] for points in (before, after))
     cells = np.union1d(old, new)
     counts = [np.bincount(np.searchsorted(cells, side), minlength=len(cells)) for side in (old, new)]
-    return round(float(np.corrcoef(counts)[0, 1]), 3) if np.ptp(counts, axis=1).all() else None
+    return round(float(np.asarray(np.corrcoef(counts))[0, 1]), 3) if np.ptp(counts, axis=1).all() else None
 
 
 def _percentage(kept: np.ndarray) -> float | None:

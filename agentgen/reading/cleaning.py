@@ -15,6 +15,7 @@ LEAST_AREA_M2 = 1e-4
 """Anything smaller is rounding noise, such as three points in a line after reprojection."""
 
 NOTHING = np.array(None)
+IMPOSSIBLE = "impossible coordinates"
 FARTHEST_M = 1e9  # Some files mark a missing coordinate with the largest float.
 
 
@@ -76,7 +77,7 @@ def why_unusable(geometries: np.ndarray, sound: np.ndarray) -> np.ndarray:
     """Return the reason that each of these geometries gave no footprint."""
     return np.select(
         [~sound, shapely.get_num_coordinates(geometries) == 0, shapely.get_dimensions(geometries) == 1],
-        ["impossible coordinates", "no geometry", "a line, not a polygon"],
+        [IMPOSSIBLE, "no geometry", "a line, not a polygon"],
         "no area",
     )
 

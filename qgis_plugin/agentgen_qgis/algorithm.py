@@ -3,6 +3,7 @@
 import inspect
 import tempfile
 from pathlib import Path
+from typing import Any
 
 from qgis.core import (
     Qgis,
@@ -49,7 +50,7 @@ class Job:
         self.algorithm, self.parameters, self.context = algorithm, parameters, context
         self.feedback, self.folder = feedback, folder
 
-    def get(self, reader: str, name: str):  # The type follows from the reader.
+    def get(self, reader: str, name: str) -> Any:
         """Return a parameter's value: `get("Int", name)` calls QGIS's `parameterAsInt`."""
         return getattr(self.algorithm, f"parameterAs{reader}")(self.parameters, name, self.context)
 

@@ -35,6 +35,7 @@ def found(shapes, roads=(), scale=25_000, **options):
         ([box(0, 22.75, 10, 33)], {}),
         ([box(0, 22.5, 10, 33)], {"on_road": 1}),
         ([BOW_TIE], {"invalid": 1}),
+        ([box(0, 100, 10, 110), box(0, 200, np.inf, 210)], {"collapsed": 1}),
         ([Polygon([(0, 100), (0, 100), (10, 100), (10, 110), (0, 110)])], {}),
         ([Polygon([(0, 100), (10, 100), (20, 100)]), Point(0, 200), None], {"collapsed": 2}),
     ],
@@ -105,11 +106,19 @@ def test_the_pattern_is_kept_by_a_copy_and_lost_by_a_reversal():
     assert (pattern([10, 20, 30]), pattern([30, 20, 10])) == (1, -1)
 
 
+def test_footprints_that_meet_at_a_corner_are_one_structure():
+    source = layer([box(0, 0, 4, 4), box(4, 4, 8, 8)])
+    assert (
+        agentgen.check(layer([box(0, 0, 10, 10)]), scale="25k", source=source).preservation["distinct"] == 100
+    )
+
+
 def test_an_empty_layer_has_no_fault_and_shows_nothing():
     findings = agentgen.check(houses(0), scale=25_000, source=houses())
     assert findings.ok
     assert findings.conflicts.empty
     assert findings.preservation["shown"] == 0
+    assert agentgen.check(houses(), scale=25_000, source=houses(0)).preservation["shown"] is None
 
 
 def test_roads_are_found_beside_the_source_or_else_beside_the_buildings(tmp_path):

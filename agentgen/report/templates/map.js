@@ -47,7 +47,7 @@ class SwipeMap {
     this.swipe = document.querySelector("#swipe");
     this.replaced = undefined;
 
-    this.map = L.map("map", { crs: L.CRS.Simple, minZoom: -10, maxZoom: 5, zoomSnap: 0.5, attributionControl: false });
+    this.map = L.map("map", { crs: L.CRS.Simple, minZoom: -10, maxZoom: 5, attributionControl: false });
     this.map.fitBounds([[0, 0], [data.height, data.width]]);
     L.control.scale({ imperial: false }).addTo(this.map);
     this.before = this.#addSide("before", (pixel) => this.#beforeCoats(pixel));
@@ -72,6 +72,7 @@ class SwipeMap {
     if (!zoom) return;
     const maxZoom = Math.log2((16 * CSS_PIXELS_PER_MM) / this.mm);
     this.map.fitBounds(this.selection.getBounds(), { maxZoom, padding: [60, 60], animate: false });
+    this.#uncover(this.selection.getBounds());
   }
 
   /** Draw these shapes of the states in place of a group's result. With no group, put the result back. */
