@@ -8,6 +8,7 @@ from pathlib import Path
 from agentgen.errors import InputError, RunError
 from agentgen.running.outcome import FINISHED_PREFIX
 from agentgen.spool import SPOOL_PREFIX
+from agentgen.writing.staging import remove_unfinished
 
 
 @contextmanager
@@ -25,6 +26,7 @@ def work_folder_for(output: Path) -> Iterator[Path]:
     has_succeeded = False
     try:
         _remove_spools(folder)  # those of a killed run
+        remove_unfinished(output)
         yield folder
         has_succeeded = True
     except OSError as error:

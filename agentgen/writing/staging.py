@@ -1,6 +1,8 @@
 """Put outputs in place only once they are whole, and never over an input."""
 
+import glob
 import os
+import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -54,7 +56,7 @@ def staged(
     path, inputs = Path(path), list(inputs)
     check_output(path, overwrite=overwrite, inputs=inputs, companions=companions)
     try:
-        with tempfile.TemporaryDirectory(prefix=".agentgen-", dir=path.parent) as folder:
+        with tempfile.TemporaryDirectory(prefix=_prefix(path), dir=path.parent) as folder:
             new, old = Path(folder, "new"), Path(folder, "old")
             new.mkdir()
             old.mkdir()
@@ -73,6 +75,17 @@ def staged(
             )
     except OSError as error:
         raise RunError(f"Cannot write {path}: {error.strerror or error}. Nothing was changed.") from error
+
+
+def _prefix(path: Path) -> str:
+    return f".{path.name[:100]}.writing-"
+
+
+def remove_unfinished(path: Path) -> None:
+    """Remove what killed runs left of this output, unless it holds files of an earlier one."""
+    for folder in path.parent.glob(f"{glob.escape(_prefix(path))}*"):
+        if not any(folder.glob("old/*")):
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 def _move_all(moves: list[tuple[Path, Path]]) -> None:

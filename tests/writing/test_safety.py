@@ -129,6 +129,24 @@ def test_a_set_of_files_is_replaced_together_or_not_at_all(town, tmp_path, monke
     assert contents(tmp_path) == before
 
 
+KILLED = """
+import os, sys
+from agentgen.writing.staging import staged
+with staged(sys.argv[1], overwrite=True) as path:
+    path.write_text("half")
+    os._exit(9)
+"""
+
+
+def test_a_kill_while_writing_harms_nothing_and_the_next_run_tidies_up(town, tmp_path):
+    output = tmp_path / "out.gpkg"
+    output.write_text("earlier")
+    assert subprocess.run([sys.executable, "-c", KILLED, output]).returncode == 9
+    assert output.read_text() == "earlier"
+    assert run_generalise(town, output, "--overwrite").status == 0
+    assert sorted(contents(tmp_path)) == ["out.gpkg", "town.gpkg"]
+
+
 FULL_DISK = """
 import pathlib, resource, sys, agentgen
 result, folder = agentgen.generalise(sys.argv[1], scale=25_000), pathlib.Path(sys.argv[2])
