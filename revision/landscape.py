@@ -11,7 +11,8 @@ from revision.areas import Areas
 from revision.cycle import Cycle, Progress
 from revision.filtering import MoveFilter
 from revision.forest import NONE
-from revision.objective import Objective
+from revision.objective import RESULT, Objective
+from revision.perf import Outcome
 from revision.rulebase import MAX_WEIGHT, Criteria
 from revision.settings import BALANCE
 from revision.space import StateSpace
@@ -42,6 +43,7 @@ class Replays(NamedTuple):
 
     satisfaction: np.ndarray
     states: np.ndarray
+    best: np.ndarray
     finished: np.ndarray
     """False where a walk left the logged trees and nothing could compute the state that it needed.
     The figures are then the worst that the walk could end with: its best so far, and its cap."""
@@ -61,7 +63,8 @@ def replay(
     cycle.run(walks, weights, criteria, grow=space.problem is not None, consulted=consulted)
     finished = walks["wanted"] == NONE
     caps = np.array([own.max_states for own in criteria])[candidates]
-    return Replays(space.satisfaction[walks["best"]], np.where(finished, walks["visited"], caps), finished)
+    states, best = np.where(finished, walks["visited"], caps), walks["best"]
+    return Replays(space.satisfaction[best], states, best, finished)
 
 
 class Landscape:
@@ -84,11 +87,13 @@ class Landscape:
         balance: float = BALANCE,
         max_loss: float = 1.0,
         subtrees: np.ndarray | None = None,
+        defects: str | None = None,
         progress: Progress | None = None,
     ) -> None:
         self.budget, self.coefficient, self.move_filter = budget, coefficient, move_filter
         self._cycle, self._areas = Cycle(space, areas), len(areas)
         self._objective, self._progress = Objective(len(space), balance), progress
+        self._defects = [space.schema.measures.index(defects)] if defects else []
         self._starts = space.roots if subtrees is None else np.concatenate([space.roots, subtrees])
         self._ladders = [sorted({own, *ladders.get(name, ())}) for name, own in criteria._asdict().items()]
         settings = [MAX_WEIGHT + 1] * len(areas) + [len(ladder) for ladder in self._ladders]
@@ -96,11 +101,11 @@ class Landscape:
         rungs = [ladder.index(own) for ladder, own in zip(self._ladders, criteria, strict=True)]
         self.initial = np.array([*areas.weights, *rungs], np.int8)
         self.restart(self.initial)
-        floor = self._satisfaction[: len(space)].mean() - max_loss
+        floor = self._results["satisfaction"][: len(space)].mean() - max_loss
         self._objective = replace(self._objective, floor=floor)
         self.tested = 0
         self.best, self.best_value = self.current, self.value
-        self.history = [self._point(0, self._satisfaction, self._states)]
+        self.history = [self._point(0, self._results)]
 
     @property
     def exhausted(self) -> bool:
@@ -125,14 +130,14 @@ class Landscape:
         """The value of the solution that each move leads to. Only the walks that it can change are redone."""
         solutions = np.tile(self.current, (len(moves), 1))
         solutions[np.arange(len(moves)), moves[:, 0]] = moves[:, 1]
-        satisfaction, states = (np.tile(row, (len(moves), 1)) for row in (self._satisfaction, self._states))
+        results = np.tile(self._results, (len(moves), 1))
         redone = np.nonzero(self._depends[moves[:, 0]])
-        satisfaction[redone], states[redone], _ = self._replay(solutions, *redone)
-        values = self._value(solutions, satisfaction, states)
+        results[redone] = self._replay(solutions, *redone)
+        values = self._value(solutions, results)
         for index in np.flatnonzero(values > self.best_value).tolist():
-            if values[index] > self.best_value and not self._objective.shortfall(satisfaction[index]):
+            if values[index] > self.best_value and not self._objective.shortfall(results[index]):
                 self.best, self.best_value = solutions[index], values[index]
-                self.history.append(self._point(self.tested + index + 1, satisfaction[index], states[index]))
+                self.history.append(self._point(self.tested + index + 1, results[index]))
         self.tested += len(moves)
         if self._progress:
             self._progress(min(self.tested, self.budget), self.budget)
@@ -148,11 +153,9 @@ class Landscape:
         walks = np.arange(len(self._starts))
         consulted = np.zeros((len(walks), len(solution)), np.bool_)
         consulted[:, self._areas :] = True
-        self._satisfaction, self._states, _ = self._replay(
-            solution[None], np.zeros_like(walks), walks, consulted
-        )
+        self._results = self._replay(solution[None], np.zeros_like(walks), walks, consulted)
         self._depends = np.ascontiguousarray(consulted.T)
-        self.current, self.value = solution, float(self._value(solution, self._satisfaction, self._states))
+        self.current, self.value = solution, float(self._value(solution, self._results))
 
     def _replay(
         self,
@@ -160,18 +163,18 @@ class Landscape:
         candidates: np.ndarray,
         walks: np.ndarray,
         consulted: np.ndarray | None = None,
-    ) -> Replays:
+    ) -> np.ndarray:
         criteria = [self.criteria(solution) for solution in solutions]
-        return replay(self._cycle, candidates, self._starts[walks], solutions, criteria, consulted)
+        found = replay(self._cycle, candidates, self._starts[walks], solutions, criteria, consulted)
+        results = np.empty(len(walks), RESULT)
+        results["satisfaction"], results["states"] = found.satisfaction, found.states
+        results["defective"] = self._cycle.space.measures[found.best[:, None], self._defects].any(axis=1)
+        return results
 
-    def _value(self, solutions: np.ndarray, satisfaction: np.ndarray, states: np.ndarray) -> np.ndarray:
-        return self._objective.score(satisfaction, states, (solutions != self.initial).sum(axis=-1))
+    def _value(self, solutions: np.ndarray, results: np.ndarray) -> np.ndarray:
+        return self._objective.score(results, (solutions != self.initial).sum(axis=-1))
 
-    def _point(self, tested: int, satisfaction: np.ndarray, states: np.ndarray) -> Point:
-        roots = self._objective.roots
-        figures = (
-            self._objective.perf(satisfaction, states),
-            satisfaction[:roots].mean(),
-            states[:roots].mean(),
-        )
-        return Point(tested, float(self.best_value), *map(float, figures))
+    def _point(self, tested: int, results: np.ndarray) -> Point:
+        own = results[: self._objective.roots]
+        outcome = Outcome(own["satisfaction"], own["states"], self._objective.balance)
+        return Point(tested, float(self.best_value), **outcome.summary())

@@ -1,4 +1,4 @@
-"""What the search maximises: Perf, with three guards against fitting a small sample too well."""
+"""What the search maximises: Perf, with guards against fitting a small sample too well."""
 
 from dataclasses import dataclass
 
@@ -16,8 +16,12 @@ _SUBTREE_DEPTH = 3
 _SUBTREE_SHARE = 0.7
 _CHANGE_COST = 0.01
 """For each weight or criterion that differs from the initial one, as a share of the balance."""
+_DEFECT_COST = 0.1
+"""For a walk that ends with a defect. A small sample shows few of them, so each must count for much."""
 _SHORTFALL_COST = 10.0
 """For each unit of satisfaction below the floor: steep, but a search may cross it."""
+
+RESULT = np.dtype([("satisfaction", np.float64), ("states", np.int32), ("defective", np.bool_)], align=True)
 
 
 def draw_subtrees(forest: Forest, criteria: Criteria, rng: np.random.Generator) -> np.ndarray:
@@ -37,22 +41,22 @@ def draw_subtrees(forest: Forest, criteria: Criteria, rng: np.random.Generator) 
 
 @dataclass(frozen=True)
 class Objective:
-    """Scores walks that lie along the last axis: first those from the roots, then those from subtrees."""
+    """Scores the `RESULT`s along the last axis: first those of walks from the roots, then from subtrees."""
 
     roots: int
     balance: float = BALANCE
     floor: float = 0.0
     """The least mean satisfaction, from the roots, that is acceptable."""
 
-    def score(self, satisfaction: np.ndarray, states: np.ndarray, changes: np.ndarray) -> np.ndarray:
-        value = self.perf(satisfaction, states)
-        if states.shape[-1] > self.roots:
-            from_subtrees = perf(satisfaction[..., self.roots :], states[..., self.roots :], self.balance)
-            value = value + _SUBTREE_SHARE * (from_subtrees - value)
-        return value - _CHANGE_COST * self.balance * changes - _SHORTFALL_COST * self.shortfall(satisfaction)
+    def score(self, results: np.ndarray, changes: np.ndarray) -> np.ndarray:
+        value = self._worth(results[..., : self.roots])
+        if results.shape[-1] > self.roots:
+            value = value + _SUBTREE_SHARE * (self._worth(results[..., self.roots :]) - value)
+        return value - _CHANGE_COST * self.balance * changes - _SHORTFALL_COST * self.shortfall(results)
 
-    def perf(self, satisfaction: np.ndarray, states: np.ndarray) -> np.ndarray:
-        return perf(satisfaction[..., : self.roots], states[..., : self.roots], self.balance)
+    def shortfall(self, results: np.ndarray) -> np.ndarray:
+        return np.maximum(self.floor - results["satisfaction"][..., : self.roots].mean(axis=-1), 0)
 
-    def shortfall(self, satisfaction: np.ndarray) -> np.ndarray:
-        return np.maximum(self.floor - satisfaction[..., : self.roots].mean(axis=-1), 0)
+    def _worth(self, results: np.ndarray) -> np.ndarray:
+        defects = results["defective"].mean(axis=-1)
+        return perf(results["satisfaction"], results["states"], self.balance) - _DEFECT_COST * defects

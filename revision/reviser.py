@@ -173,6 +173,7 @@ def _landscape(
         balance=settings.balance,
         max_loss=settings.max_loss,
         subtrees=draw_subtrees(space.forest, rules.criteria, rng) if settings.subtrees else None,
+        defects=settings.defects,
         progress=progress,
     )
 

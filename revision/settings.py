@@ -52,6 +52,8 @@ class Settings:
     """The most mean satisfaction that the search may give up on the sample, whatever it saves."""
     subtrees: bool = True
     """Also score rules on walks that start inside the trees. The paper does not."""
+    defects: str | None = None
+    """A measure that is 0 in an acceptable result. Rules that leave it higher are charged for it."""
     seed: int = 0
 
     def __post_init__(self) -> None:

@@ -27,6 +27,8 @@ from revision.rulebase import RuleBase
 from revision.settings import Settings
 from revision.treefile import is_tree_file, read_trees, write_trees
 
+_LEFT_TO_THE_LAST_STEP = "faults"
+
 
 @dataclass(frozen=True, eq=False)
 class Revised:
@@ -113,6 +115,7 @@ def revise(
     `towns` may also be tree files. `workers` and `scheduler` share the exploration.
     """
     initial, settings, scales = load_rules(rules), settings or Settings(), parse_scales(scale)
+    settings = replace(settings, defects=settings.defects or _LEFT_TO_THE_LAST_STEP)
     noun = f"groups of {min_structures} or more structures" if min_structures > 1 else "groups"
     logs = [Path(town) for town in listed(towns) if isinstance(town, str | PathLike) and is_tree_file(town)]
     if logs:

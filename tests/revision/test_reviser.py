@@ -132,6 +132,13 @@ def test_the_search_gives_up_no_more_satisfaction_than_allowed():
     assert 0 < history[0].satisfaction - history[-1].satisfaction < 0.02001
 
 
+def test_rules_that_leave_defects_are_charged_for_them():
+    hasty = replace(QUICK, balance=0.03, max_loss=1)
+    plain, careful = (revise(DIALS, try_everything(), replace(hasty, defects=d)) for d in (None, "reading"))
+    assert (plain.after.satisfaction < 1).mean() > 0.5
+    assert (careful.after.satisfaction < 1).mean() < 0.1
+
+
 def test_rules_fitted_to_noise_are_not_kept():
     problem = Scrambled(400)
     rules = replace(
