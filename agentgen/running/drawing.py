@@ -35,9 +35,8 @@ def draw_partition(task: Task, progress: Callable[[int, int], None] | None = Non
     source_row = task.footprints["source_row"].to_numpy()
 
     def placed(shapes: np.ndarray) -> list[np.ndarray]:
-        counts = shapely.get_num_coordinates(shapes)
-        first_corners = shapely.get_coordinates(shapes)[np.cumsum(counts) - counts]
-        return [*first_corners.T, shapely.to_wkb(task.projection.to_input(shapes))]
+        inner_points = shapely.get_coordinates(shapely.point_on_surface(shapes))
+        return [*inner_points.T, shapely.to_wkb(task.projection.to_input(shapes))]
 
     links, scores = drawn.links, drawn.groups
     area = shapely.area(drawn.polygons)

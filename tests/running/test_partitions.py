@@ -69,6 +69,16 @@ def test_hostile_towns_have_no_seams(seed):
     assert_identical(generalise(town, scale=scale, partition_size=1), generalise(town, scale=scale))
 
 
+def test_built_up_blocks_that_share_corners_keep_their_order():
+    roads = [shapely.LineString([(at, 0), (at, 120)]) for at in range(0, 121, 30)]
+    roads += [shapely.LineString([(0, at), (120, at)]) for at in range(0, 121, 30)]
+    blocks = [shapely.box(x + 3, y + 3, x + 27, y + 27) for x in range(0, 120, 30) for y in range(0, 120, 30)]
+    town = read_town(layer(blocks), layer(roads))
+    result = generalise(town, scale=100_000, partition_size=3)
+    assert len(result.built_up) == 16
+    assert_identical(result, generalise(town, scale=100_000))
+
+
 def test_open_country_is_cut_between_hamlets():
     corners = [(1000 * hamlet + 9 * k, 7 * (k % 3)) for hamlet in range(5) for k in range(10)]
     town = read_town(layer([shapely.box(x, y, x + 6, y + 6) for x, y in corners]))
