@@ -13,12 +13,15 @@ from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-CACHE = Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir("agentgen"))
+_CONFIG: Any = numba.config  # Its settings are made at run time.
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+
+CACHE = Path(_CONFIG.CACHE_DIR or platformdirs.user_cache_dir("agentgen"))
 
 
 def helper(function: Function) -> Function:
     """Mark a function that kernels call. From Python it runs uncompiled."""
-    return cast(Function, register_jitable(error_model="numpy", no_cfunc_wrapper=True)(function))
+    return cast(Function, register_jitable(**_OPTIONS)(function))
 
 
 def kernel(function: Function) -> Function:
@@ -29,11 +32,11 @@ def kernel(function: Function) -> Function:
     """
     sources = "".join(_source(module) for module in sorted(_reachable(function.__module__)))
     folder = CACHE / hashlib.sha256(sources.encode()).hexdigest()[:16]
-    usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+    usual, _CONFIG.CACHE_DIR = _CONFIG.CACHE_DIR, str(folder)
     try:
-        return cast(Function, numba.njit(cache=True, error_model="numpy", no_cfunc_wrapper=True)(function))
+        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
     finally:
-        numba.config.CACHE_DIR = usual
+        _CONFIG.CACHE_DIR = usual
 
 
 @cache

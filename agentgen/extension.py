@@ -54,13 +54,13 @@ def _built_in(run: Callable[[Scene, Drawings], Drawings], *measures: str) -> Act
 
 
 ACTIONS = {
-    "shape": _built_in(shape, "illegible", "density", "terraced", "times_fill"),
-    "amalgamate": _built_in(amalgamate, "beside_large", "illegible", "times_fill"),
-    "fill": _built_in(fill, "illegible", "density", "terraced", "times_shape"),
-    "trim": _built_in(trim, "solid_conflicts", "illegible"),
-    "typify": _built_in(typify, "houses", "crowded", "ink", "illegible", "times_displace"),
-    "displace": _built_in(displace, "faults", "illegible", "solid_conflicts", "crowded"),
-    "remove": _built_in(remove, "faults", "illegible", "solid_conflicts", "times_displace"),
+    "shape": _built_in(shape, "unshaped", "density", "terraced", "times_fill"),
+    "amalgamate": _built_in(amalgamate, "beside_large", "unshaped", "times_fill"),
+    "fill": _built_in(fill, "unshaped", "density", "terraced", "times_shape"),
+    "trim": _built_in(trim, "solid_conflicts", "unshaped"),
+    "typify": _built_in(typify, "houses", "crowded", "ink", "unshaped", "times_displace"),
+    "displace": _built_in(displace, "faults", "unshaped", "solid_conflicts", "crowded"),
+    "remove": _built_in(remove, "faults", "unshaped", "solid_conflicts", "times_displace"),
     "restore": _built_in(restore, "unshown", "dropped", "faults"),
     "darken": _built_in(darken, "pale", "unshown", "faults"),
 }

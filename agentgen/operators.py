@@ -8,11 +8,21 @@ import numpy as np
 import shapely
 from shapely import Polygon
 
-from agentgen.agents import shaping
+from agentgen.agents.shaping import enlarged, shaped, widened
+from agentgen.agents.shaping import rectangle as rectangle_of
 from agentgen.compiled import kernel
 from agentgen.geometry.boxes import box_outline
 from agentgen.geometry.fences import crowding
-from agentgen.geometry.outline import Outline, area_and_centre, bounds_of, finest_detail, smallest_rectangle
+from agentgen.geometry.outline import (
+    Outline,
+    area_and_centre,
+    as_outline,
+    bounds_of,
+    extend,
+    finest_detail,
+    no_points,
+    smallest_rectangle,
+)
 from agentgen.geometry.overlay import enclosed, polygons_of
 from agentgen.geometry.points import length
 from agentgen.geometry.ragged import Outlines, from_polygons, to_polygons
@@ -24,17 +34,17 @@ __all__ = ["area_width_detail", "distance", "enlarge", "rectangle", "simplify", 
 
 def enlarge(polygon: Polygon, *, area: float) -> Polygon:
     """Scale about the centre to at least this area."""
-    return _polygon(shaping.enlarged(_outline(polygon), area))
+    return _polygon(enlarged(_outline(polygon), area))
 
 
 def widen(polygon: Polygon, *, width: float) -> Polygon:
     """Stretch across the long axis to at least this width."""
-    return _polygon(shaping.widened(_outline(polygon), width))
+    return _polygon(widened(_outline(polygon), width))
 
 
 def rectangle(polygon: Polygon, *, area: float = 0, width: float = 0) -> Polygon:
     """The rectangle with the same centre, orientation, elongation and area, grown to these minimums."""
-    return _polygon(box_outline(shaping.rectangle(_outline(polygon), Limits(area, width, 0, 0, 0))))
+    return _polygon(box_outline(rectangle_of(_outline(polygon), Limits(area, width, 0, 0, 0))))
 
 
 def square(polygon: Polygon, *, tolerance: float) -> Polygon:
@@ -50,8 +60,8 @@ def simplify(polygon: Polygon, *, detail: float) -> Polygon | shapely.MultiPolyg
     """
     # The agent's tolerances are set for a detail of about a fifth of its unit.
     unit, limits = 5 * detail, Limits(0.04, 0.2, 0.2, 0.2, 0.5)
-    parts = [_polygon(part, unit) for part in shaping.shaped(_outline(polygon, unit), limits)[0]]
-    return parts[0] if len(parts) == 1 else shapely.MultiPolygon(parts)
+    parts = to_polygons(Outlines(*_simplified(_outline(polygon, unit), limits)), unit)
+    return parts[0] if len(parts) == 1 else shapely.MultiPolygon(list(parts))
 
 
 def area_width_detail(polygons: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -71,8 +81,17 @@ def _outline(polygon: Polygon, unit: float = 1) -> Outline:
     return from_polygons(np.array([shapely.remove_repeated_points(polygon)]), unit).points
 
 
-def _polygon(outline: Outline, unit: float = 1) -> Polygon:
-    return to_polygons(Outlines(outline, np.array([0, len(outline)])), unit)[0]
+def _polygon(outline: Outline) -> Polygon:
+    return to_polygons(Outlines(outline, np.array([0, len(outline)])), 1)[0]
+
+
+@kernel
+def _simplified(outline: Outline, limits: Limits) -> tuple[np.ndarray, np.ndarray]:
+    points, first = no_points(), [0]
+    for part in shaped(outline, limits)[0]:
+        extend(points, part)
+        first.append(len(points))
+    return as_outline(points), np.array(first)
 
 
 @kernel

@@ -17,6 +17,7 @@ from agentgen.geometry.outline import (
     nearest_point,
     smallest_rectangle,
     translated,
+    wall_direction,
 )
 from agentgen.geometry.points import NOWHERE, Bounds, dot, length, squared, unit
 from agentgen.structure.site import HOUSE, Limits, Site, fenced_off
@@ -129,7 +130,7 @@ def standing(structures: np.ndarray, members: int) -> Standing:
 
 @helper
 def leash_of(site: Site, members: int, area: float) -> float:
-    """How far a building may move. A symbol much larger than its sources stops short, or its far side would stray."""
+    """How far a building may move: less if it is much larger than its sources, or its far side strays."""
     source = standing(site.structures, members)
     overhang = (math.sqrt(area) - math.sqrt(source.area / source.structures)) / 2
     return site.limits.reach * max(0.5, min(0.998, 1.08 - overhang / site.limits.reach))
@@ -181,6 +182,14 @@ def flaw_of(outline: Outline, area: float, limits: Limits) -> float:
     for share in (small, width / limits.width, detail / limits.detail):
         flaw += 0.0 if share >= ENOUGH else (1 - max(share, 0.0)) / 3
     return flaw
+
+
+@helper
+def needs_squaring(b: Building) -> bool:
+    """Whether no operator has had the chance to make its right angles exact, and they are not."""
+    return (
+        not b.done & (SQUARED | SIMPLIFIED | RECTANGLE | TRIMMED) and wall_direction(b.outline)[1] < 1 - 1e-7
+    )
 
 
 @helper

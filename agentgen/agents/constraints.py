@@ -13,7 +13,7 @@ import numpy as np
 Measures = Mapping[str, np.ndarray]
 
 ANY_FLAW = 0.8
-"""Lost to the first illegible shape, so that shaping is a gain even where it uncovers conflicts."""
+"""Lost to the first unshaped building, so that shaping is a gain even where it uncovers conflicts."""
 ANY_FAULT = 0.1
 """Lost to the first fault, however large the group, so that mending the last one is always worth a state."""
 
@@ -25,7 +25,7 @@ class Constraint(NamedTuple):
 
 
 def _members(measures: Measures) -> np.ndarray:
-    return (1 - measures["flaws"]) * (1 - ANY_FLAW * (measures["illegible"] > 0))
+    return (1 - measures["flaws"]) * (1 - ANY_FLAW * (measures["unshaped"] > 0))
 
 
 def _gaps(measures: Measures) -> np.ndarray:

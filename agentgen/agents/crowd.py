@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agentgen.agents.building import TRIMMED, Building, add_bodies, leash_of, moved, no_buildings
+from agentgen.agents.building import TRIMMED, Building, add_bodies, is_box, leash_of, moved, no_buildings
 from agentgen.compiled import helper
 from agentgen.geometry.boxes import Box, segment_box, separation, widest_gap
-from agentgen.geometry.fences import AMPLE, Fence, comes_near
+from agentgen.geometry.fences import AMPLE
 from agentgen.geometry.outline import winding
 from agentgen.geometry.points import cross, length, squared, unit, within
-from agentgen.structure.site import SOLID, Site, fenced_off
+from agentgen.structure.site import SOLID, Site, fenced_off, fences_near
 
 MOVER = np.dtype(
     [
@@ -57,14 +57,17 @@ class Crowd(NamedTuple):
 @helper
 def gather_crowd(site: Site, buildings: list[Building]) -> Crowd:
     limits, ground = site.limits, len(buildings)
-    movers, bodies, first = np.empty(ground + 1, MOVER), [Box(0j, 0j, 0j) for _ in range(0)], [0]
+    movers: np.ndarray = np.empty(ground + 1, MOVER)
+    bodies, first = [Box(0j, 0j, 0j) for _ in range(0)], [0]
     for mover in movers:
         mover.shift = mover.away = 0j
         mover.leash = mover.mobility = mover.stress = mover.travel = 0.0
         mover.present = 1
     for i in range(ground):
         b = buildings[i]
-        fixed = len(b.outline) > 16 or (b.done & TRIMMED and b.area >= SOLID * limits.area)
+        fixed = len(b.outline) > 16 or (
+            b.done & TRIMMED and (b.area >= SOLID * limits.area or not is_box(b.outline))
+        )
         movers[i].away, movers[i].mobility = (
             b.centre - b.home,
             0.0 if fixed else 1 / max(b.area, limits.area) ** 2,
@@ -86,12 +89,12 @@ def gather_crowd(site: Site, buildings: list[Building]) -> Crowd:
                     for other in range(first[j], first[j + 1]):
                         _add_contact(crowd, Contact(i, j, one, other, limits.gap), range_)
     # Fences come last, so that each sweep ends with the buildings off the roads.
-    for fence in site.fences:
-        bodies.append(segment_box(fence.a, fence.b))
-        for i in range(ground):
-            if movers[i].mobility and comes_near(Fence(fence.a, fence.b, fence.clearance), bounds[i], range_):
+    for i in range(ground):
+        if movers[i].mobility:
+            for a, z, clearance in fences_near(site.fences, bounds[i], limits.reach):
+                bodies.append(segment_box(a, z))
                 for one in range(first[i], first[i + 1]):
-                    _add_contact(crowd, Contact(i, ground, one, len(bodies) - 1, fence.clearance), range_)
+                    _add_contact(crowd, Contact(i, ground, one, len(bodies) - 1, clearance), limits.reach)
     return crowd
 
 

@@ -10,6 +10,7 @@ from agentgen.geometry.outline import (
     bounds_of,
     extend,
     no_points,
+    smallest_rectangle,
     wall_direction,
 )
 from agentgen.geometry.overlay import enclosed, polygons_of
@@ -32,7 +33,7 @@ def fitted(outline: Outline, fences: list[Fence], limits: Limits) -> list[Outlin
     Parts under a third of the least area are left out. The walls of the others are added to `fences`.
     """
     least, bounds, hemmed = limits.area / 3, bounds_of(outline), len(fences) > 0
-    parts, work = [outline for _ in range(0)], [(outline, 0)]
+    parts, work = [outline for _ in range(0)], [(part, 0) for part in polygons_of(outline, least)]
     for _ in range(MAX_ROUNDS):
         if len(work) == 0:
             break
@@ -42,10 +43,13 @@ def fitted(outline: Outline, fences: list[Fence], limits: Limits) -> list[Outlin
             rings, stuck = simplified(shape, limits.detail, fences)
             if not is_nowhere(stuck):
                 rings = _bitten(rings, stuck, limits)
-            elif len(rings) and squarings == 0:
-                rings, squarings = squared_up(rings, PLAY * limits.detail, hemmed), 1
-            elif len(rings) and squarings == 1 and NEARLY_SQUARE < wall_direction(rings)[1] <= SQUARE:
-                rings, squarings = squared_up(rings, 2 * PLAY * limits.detail, hemmed), 2
+            elif len(rings) and (
+                squarings == 0 or (squarings == 1 and NEARLY_SQUARE < wall_direction(rings)[1] <= SQUARE)
+            ):
+                squarings += 1
+                rings = _squared_if_it_stays_wide(
+                    rings, squarings * PLAY * limits.detail, hemmed, limits.width
+                )
             elif len(rings) == len(shape):
                 parts.append(rings)
                 add_walls(fences, rings, limits.gap, bounds, limits.gap)
@@ -55,6 +59,13 @@ def fitted(outline: Outline, fences: list[Fence], limits: Limits) -> list[Outlin
             if len(work) > 1 and area_and_centre(work[-2][0])[0] > area_and_centre(part)[0]:
                 work[-2], work[-1] = work[-1], work[-2]  # The largest part has the first claim.
     return parts
+
+
+@helper
+def _squared_if_it_stays_wide(rings: Outline, play: float, hemmed: bool, width: float) -> Outline:
+    """In a tight spot, a wedge that can be seen is better than a rectangle that cannot."""
+    squared = squared_up(rings, play, hemmed)
+    return rings if hemmed and len(rings) < 16 and smallest_rectangle(squared)[2] < width else squared
 
 
 @helper

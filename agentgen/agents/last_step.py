@@ -27,6 +27,8 @@ def force_legibility(scene: Scene, best: Drawings) -> tuple[Drawings, np.ndarray
     vital = np.concatenate([[0], np.cumsum(np.isinf(scene.sites.structures["importance"]))])
     groups = scene.groups[best.states["group"]]
     needy = np.flatnonzero(forced + vital[groups["end_structure"]] - vital[groups["first_structure"]])
+    if not len(needy):
+        return best, forced
     flawed = rows["flaw"] > 0
     rows["done"][flawed] |= FORCED
     rows["flaw"][flawed] = UNKNOWN

@@ -55,7 +55,10 @@ def rectangle(outline: Outline, limits: Limits) -> Box:
     """The legible rectangle with the outline's centre, orientation, elongation and, if it may, area."""
     area, centre = area_and_centre(outline)
     box = bounding_box(outline, orientation(outline))
-    return legible_box(Box(centre, box.axis, box.half), area, limits)
+    half, spare = box.half, box.half.real * box.half.imag - area / 4
+    if 0 < spare < area / 20:  # Nearly a box: move all walls in alike, so that a long one keeps its ends.
+        half -= (1 + 1j) * spare / (half.real + half.imag)
+    return legible_box(Box(centre, box.axis, half), area, limits)
 
 
 @helper
@@ -113,7 +116,8 @@ def shaped(outline: Outline, limits: Limits) -> tuple[list[Outline], int]:
         parts = fitted(shape, no_fences(), limits)
         kept = sum([area_and_centre(part)[0] for part in parts])
         if kept > 0.6 * area or (len(parts) and spare > 2 * area):
-            return [legible_part(part, limits) for part in parts], done | SIMPLIFIED | SQUARED
+            done |= SQUARED if len(parts[0]) == len(outline) else SQUARED | SIMPLIFIED
+            return [legible_part(part, limits) for part in parts], done
     plain = len(outline) == 6
     return [box_outline(rectangle(outline, limits))], done | (SQUARED if plain else RECTANGLE)
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from agentgen.agents.building import AMALGAMATED, UNKNOWN, Building, flaw_of
+from agentgen.agents.building import AMALGAMATED, RESTORED, UNKNOWN, Building, flaw_of, needs_squaring
 from agentgen.agents.drawings import Drawings, Scene, unpack
 from agentgen.agents.faults import severity, troubles, weight_of
 from agentgen.agents.surroundings import nearest_building
@@ -17,7 +17,7 @@ MEASURES = {
     "density": "The built area over the room that the roads leave in the block; 0 in open country",
     "terraced": "The share of the built area that is in solid structures rather than houses",
     "faults": "The number of buildings that cannot be printed as they are",
-    "illegible": "The number of buildings too small, too thin or too detailed",
+    "unshaped": "The number of buildings too small, too thin, too detailed or not yet squared",
     "on_road": "The number of buildings too close to a road or other barrier",
     "crowded": "The number of buildings too close to one of higher rank",
     "solid_conflicts": "The number of solid buildings too close to a road or to each other",
@@ -27,7 +27,7 @@ MEASURES = {
     "dropped": "The number of structures that no building stands for",
     "ink": "The area drawn over the area built",
     "pale": "The share of the built area by which printable rectangles fall short of what is nearest to them",
-    "flaws": "The weighted share of illegible shapes",
+    "flaws": "The weighted share of unshaped buildings",
     "severity": "The weighted mean severity of all faults",
     "shown": "The share of footprints within reach of a printable building",
     "large_kept": "The share of large structures' area at or beside a printable solid building",
@@ -41,6 +41,8 @@ MEASURES = {
 }
 COUNTS = frozenset(name for name, text in MEASURES.items() if text.startswith("The number"))
 SURVEY = np.dtype([(name, "f8") for name in MEASURES])
+SLIGHT = 0.01
+"""The flaw of a legible shape that has yet to be squared."""
 SHARED = 0.85
 """A structure counts this much as kept if its building stands for others too."""
 
@@ -72,14 +74,15 @@ def _count_faults(site: Site, buildings: list[Building], rows: np.ndarray, recor
     for k in range(len(buildings)):
         b, row, trouble = buildings[k], rows[k], found[k]
         if row.flaw == UNKNOWN:
-            row.flaw = flaw_of(b.outline, b.area, limits)
+            row.flaw = max(flaw_of(b.outline, b.area, limits), SLIGHT * needs_squaring(b))
         row.fault, solid = severity(row.flaw, trouble), b.area >= SOLID * limits.area
+        record.unshaped += row.flaw > 0
         record.houses += not solid
         if row.fault:
             weight = weight_of(site, b.members) / total
             record.faults, record.severity = record.faults + 1, min(1.0, record.severity + weight * row.fault)
             if row.flaw:
-                record.illegible, record.flaws = record.illegible + 1, min(1.0, record.flaws + weight)
+                record.flaws = min(1.0, record.flaws + weight)
             record.on_road += trouble.road > 0
             record.crowded += trouble.crowded > 0
             record.solid_conflicts += solid and trouble.road + trouble.by_solid > 0
@@ -101,7 +104,11 @@ def _probe(site: Site, buildings: list[Building], rows: np.ndarray, record: np.r
             unloaded, record.unshown = unloaded + probe.area, record.unshown + probe.count
         if site.structures[probe.structure].area >= LARGE * limits.area:
             large += probe.area
-            if nearest >= 0 and sound[nearest].area >= SOLID * limits.area:
+            if (
+                nearest >= 0
+                and sound[nearest].area >= SOLID * limits.area
+                and not sound[nearest].done & RESTORED
+            ):
                 record.large_kept += probe.area * min(1.0, 2 / (1 + gap / limits.detail**2))
     common, either = 0.0, unloaded
     for k in range(len(sound)):

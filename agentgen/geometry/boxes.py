@@ -81,7 +81,7 @@ def widest_gap(one: Box, other: Box, apart: complex) -> tuple[float, complex]:
 
 @helper
 def separation(one: Box, other: Box, shift: complex, enough: float) -> tuple[float, complex]:
-    """The distance from `other` to `one`, moved by `shift`, and its direction. Over `enough` it may be low."""
+    """The distance and direction from `other` to `one`, moved by `shift`. Exact only under `enough`."""
     apart = one.centre + shift - other.centre
     gap, direction = widest_gap(one, other, apart)
     if 1e-9 < gap < enough:

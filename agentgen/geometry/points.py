@@ -63,8 +63,8 @@ def crosses(a: complex, b: complex, c: complex, d: complex) -> bool:
 
 @helper
 def meet(p: complex, u: complex, q: complex, v: complex) -> complex:
-    """Where the line through `p` along `u` meets the line through `q` along `v`."""
-    return p + u * (cross(q - p, v) / cross(u, v))
+    """Where the line through `p` along `u` meets the line through `q` along `v`; `NOWHERE` if parallel."""
+    return p + u * (cross(q - p, v) / cross(u, v)) if cross(u, v) else NOWHERE
 
 
 @helper

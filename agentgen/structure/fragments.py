@@ -6,6 +6,7 @@ import numpy as np
 import shapely
 
 from agentgen.compiled import helper, kernel
+from agentgen.geometry.boxes import Box, box_outline
 from agentgen.geometry.fences import Fence, with_cutters
 from agentgen.geometry.outline import Outline, area_and_centre, as_outline, extend, no_points, winding
 from agentgen.geometry.overlay import enclosed, polygons_of
@@ -66,15 +67,13 @@ def _cut(
     points, rows = no_points(), []
     for i in range(len(first) - 1):
         outline = whole.points[whole.first[i] : whole.first[i + 1]]
-        parts = [outline]
-        if first[i] < first[i + 1]:
-            rings = with_cutters(
-                outline, [Fence(f.a, f.b, width) for f in fences[first[i] : first[i + 1]]], width
-            )
-            if len(rings) > len(outline):
-                cut = polygons_of(enclosed(rings), width * width)
-                parts = cut if len(cut) else parts
-        home = area_and_centre(outline)[1]
+        crossing = [Fence(f.a, f.b, width) for f in fences[first[i] : first[i + 1]]]
+        area, home = area_and_centre(outline)
+        parts = _parts(outline, crossing, width)
+        if len(parts) == 0:  # So thin that the cut took it all. A speck stands in for it.
+            speck = Box(_inside(outline, home, area), 1 + 0j, complex(4 * width, 4 * width))
+            parts = _parts(box_outline(speck), crossing, width)
+        parts = parts if len(parts) else [outline]
         for part in parts:
             area, centre = area_and_centre(part)
             rows.append((len(points), len(part), i, area, _inside(part, centre, area), home))
@@ -85,6 +84,12 @@ def _cut(
         row.start, size, row.footprint, row.area, row.inside, row.home = rows[k]
         row.stop = row.start + size
     return as_outline(points), table
+
+
+@helper
+def _parts(outline: Outline, crossing: list[Fence], width: float) -> list[Outline]:
+    rings = with_cutters(outline, crossing, width) if len(crossing) else outline
+    return polygons_of(enclosed(rings), width * width) if len(rings) > len(outline) else [outline]
 
 
 @helper

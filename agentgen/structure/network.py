@@ -1,6 +1,6 @@
 """The roads and other barriers, as fences to keep clear of and as the blocks that they enclose."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import shapely
@@ -43,14 +43,6 @@ class Network:
         found, point = shapely.STRtree(points_m).query(self.blocks, "contains")
         block[point] = found
         return block
-
-    def near(self, polygons: np.ndarray) -> "Network":
-        """Only what matters to these footprints. Other blocks are `None`, so the numbers hold."""
-        _, fences = self.fences_near(shapely.bounds(polygons) / self.metres_per_mm, self.tether_mm)
-        touched = np.isin(np.arange(len(self.blocks)), shapely.STRtree(self.blocks).query(polygons)[1])
-        return replace(
-            self, blocks=np.where(touched, self.blocks, None), fences=self.fences[np.unique(fences)]
-        )
 
 
 def build_network(barriers: Barriers, spec: Specification, scale: float) -> Network:

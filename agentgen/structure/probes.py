@@ -62,7 +62,7 @@ def _add_rim(points: list[complex], start: int, outline: Outline, pitch: float) 
             wall = outline[k + 1] - outline[k]
             steps = math.ceil(length(wall) / pitch)
             for step in range(steps):
-                p = outline[k] + wall * ((step + 0.5) / steps) + 1e-3j * unit(wall)
+                p = outline[k] + wall * ((step + 0.5) / steps) + 1e-6j * unit(wall)
                 if squared(points[nearest] - p) > pitch * pitch:
                     for other in range(start, len(points)):
                         if squared(points[other] - p) < squared(points[nearest] - p):

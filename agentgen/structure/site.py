@@ -6,7 +6,7 @@ import numpy as np
 
 from agentgen.compiled import helper
 from agentgen.geometry.fences import Fence, comes_near, no_fences
-from agentgen.geometry.points import Bounds, crosses
+from agentgen.geometry.points import Bounds, crosses, foot, length
 
 STRUCTURE = np.dtype(
     [
@@ -89,11 +89,20 @@ def site_of(sites: Site, group: np.record) -> Site:
 
 @helper
 def fences_near(fences: np.ndarray, bounds: Bounds, margin: float) -> list[Fence]:
-    near = no_fences()
+    """The fences that may come within `margin` of the bounds, the nearest to their middle first.
+
+    A building pushed by a farther segment first would slide along a bend instead of away from it.
+    """
+    near, gaps, middle = no_fences(), [0.0 for _ in range(0)], (bounds.low + bounds.high) * 0.5
     for record in fences:
         fence = Fence(record.a, record.b, record.clearance)
         if comes_near(fence, bounds, margin):
+            gap, k = length(middle - foot(middle, fence.a, fence.b)) - fence.clearance, len(near)
             near.append(fence)
+            gaps.append(gap)
+            while k > 0 and gaps[k - 1] > gap + 1e-7:
+                near[k], gaps[k], k = near[k - 1], gaps[k - 1], k - 1
+            near[k], gaps[k] = fence, gap
     return near
 
 

@@ -17,7 +17,7 @@ from agentgen.structure.site import LARGE, Site
 JOIN = 0.4
 """A large building takes in the neighbours within this share of the gap."""
 ASKEW = 0.1
-"""A neighbour turned by more than about this many radians would spoil the right angles, so it must be closer."""
+"""A neighbour turned by about this many radians spoils the right angles, so it must be closer."""
 BUILT = 0.56
 """At least this share of a merged shape was built, so that a suburb never reads as a centre."""
 CRAMMED = 0.85

@@ -20,7 +20,7 @@ from agentgen.compiled import helper, kernel
 from agentgen.geometry.boxes import Box, widest_gap
 from agentgen.geometry.outline import winding
 from agentgen.geometry.points import squared
-from agentgen.structure.site import Site
+from agentgen.structure.site import LARGE, Site
 
 SWEEPS = 30
 SWEEPS_PER_REMOVAL = 8
@@ -78,10 +78,7 @@ def _without_hopeless(site: Site, buildings: list[Building]) -> list[Building]:
 @helper
 def _thin_out(site: Site, buildings: list[Building], crowd: Crowd) -> None:
     movers, count = crowd.movers, len(buildings)
-    ranks = [
-        rank(site, b) if standing(site.structures, b.members).importance < math.inf else math.inf
-        for b in buildings
-    ]
+    ranks = [_rank_for_removal(site, b) for b in buildings]
     for i in range(count):
         if movers[i].present == BURIED and ranks[i] < math.inf:
             movers[i].present = 0
@@ -104,6 +101,13 @@ def _thin_out(site: Site, buildings: list[Building], crowd: Crowd) -> None:
             elif movers[i].stress and movers[i].mobility:  # It springs part of the way home.
                 nudge(movers[i], (movers[i].shift + movers[i].away) * -0.3)
         relax(crowd, SWEEPS_PER_REMOVAL)
+
+
+@helper
+def _rank_for_removal(site: Site, b: Building) -> float:
+    """Infinite for a building that must stay, and for a large one, which is for trimming to mend."""
+    stays = b.area >= LARGE * site.limits.area or standing(site.structures, b.members).importance == math.inf
+    return math.inf if stays else rank(site, b)
 
 
 @helper

@@ -5,11 +5,16 @@ import math
 import numpy as np
 
 from agentgen.agents.building import (
+    ENLARGED,
     RECTANGLE,
     RESTORED,
+    UNKNOWN,
     Building,
+    box_of,
+    building,
     descending,
     drawn_anew,
+    is_box,
     leash_of,
 )
 from agentgen.agents.drawings import Drawings, Scene, pack, unpack
@@ -19,12 +24,14 @@ from agentgen.compiled import helper, kernel
 from agentgen.geometry.boxes import Box, box_outline, distance_to, escape
 from agentgen.geometry.fences import AMPLE
 from agentgen.geometry.outline import winding
-from agentgen.geometry.points import NOWHERE, Bounds, cross, dot, is_nowhere, squared
+from agentgen.geometry.points import NOWHERE, Bounds, cross, dot, is_nowhere, length, squared
 from agentgen.structure.site import HOUSE, Site, fenced_off
 
-SHOWN = 0.98
+SHOWN = 0.99
 """A probe counts as shown within this share of the reach."""
-STARTS = (0j, 0.7 + 0j, -0.7 + 0j, 0.7j, -0.7j)
+LEAN = 2.0
+"""A neighbour up to this many times the reach away may be lengthened to show a probe."""
+STARTS = (0j, 0.7 + 0j, -0.7 + 0j, 0.7j, -0.7j, 0.6 + 0.6j, -0.6 + 0.6j, 0.6 - 0.6j, -0.6 - 0.6j)
 
 
 @kernel
@@ -46,7 +53,8 @@ def restore(scene: Scene, drawings: Drawings) -> Drawings:
                 continue
             box = _free_spot(site, buildings, probe)
             if is_nowhere(box.centre):
-                failed.append(probe.at)
+                if not _neighbour_leans_over(site, buildings, bounds, probe.at):
+                    failed.append(probe.at)
             else:
                 buildings.append(
                     drawn_anew(site, box_outline(box), 1 << probe.structure, RESTORED | RECTANGLE)
@@ -68,7 +76,7 @@ def _wants_a_house(site: Site, buildings: list[Building], bounds: list[Bounds], 
 
 @helper
 def _free_spot(site: Site, buildings: list[Building], probe: np.record) -> Box:
-    """The least house that fits near a probe, by preference with its structure's proportions and direction."""
+    """The least house that fits near a probe, by preference shaped and turned like its structure."""
     limits, at, source = site.limits, probe.at, site.structures[probe.structure]
     obstacles = obstacles_near(site, buildings, -1, at, limits.reach + math.sqrt(limits.area) * 1.2)
     street, least = source.axis, math.inf
@@ -98,6 +106,33 @@ def _free_spot(site: Site, buildings: list[Building], probe: np.record) -> Box:
 
 
 @helper
+def _neighbour_leans_over(site: Site, buildings: list[Building], bounds: list[Bounds], at: complex) -> bool:
+    """Lengthen a rectangle that nearly shows a spot until it does, slimming it if need be."""
+    limits, reach = site.limits, SHOWN * site.limits.reach
+    k, gap = nearest_building(buildings, bounds, at, LEAN * reach)
+    if k < 0 or gap < reach * reach or not is_box(buildings[k].outline):
+        return False
+    b, box = buildings[k], box_of(buildings[k])
+    local = (at - box.centre) * box.axis.conjugate()
+    if abs(local.real) - box.half.real < abs(local.imag) - box.half.imag:
+        box = Box(box.centre, box.axis * 1j, complex(box.half.imag, box.half.real))
+    side, extra = (
+        box.axis * math.copysign(1.0, dot(at - box.centre, box.axis)),
+        1.15 * (math.sqrt(gap) - reach) + 0.01,
+    )
+    obstacles = obstacles_near(site, buildings, k, box.centre, length(box.half) + 1.5 * reach)
+    for across in (box.half.imag, max(limits.width * AMPLE / 2, 0.75 * box.half.imag)):
+        half = complex(box.half.real + extra / 2, across)
+        longer = _settled(Box(box.centre + side * extra / 2, box.axis, half), obstacles)
+        near = squared(longer.centre - b.home) < reach * reach and distance_to(longer, at) < reach
+        if near and distance_to(longer, b.centre) == 0 and 4 * half.real * across >= limits.area:
+            buildings[k] = building(box_outline(longer), b.members, b.done | ENLARGED, b.home, UNKNOWN)
+            bounds[k] = buildings[k].bounds
+            return True
+    return False
+
+
+@helper
 def _room_for_a_disc(p: complex, radius: float, obstacles: list[Obstacle]) -> complex:
     """Where a disc comes to rest among the obstacles, or `NOWHERE`: a cheap way to rule out a jam."""
     for _ in range(8):
@@ -115,7 +150,7 @@ def _room_for_a_disc(p: complex, radius: float, obstacles: list[Obstacle]) -> co
 def _settled(box: Box, obstacles: list[Obstacle]) -> Box:
     """The box pushed clear of every obstacle, or `NOWHERE` if a few sweeps do not do it."""
     shift = 0j
-    for sweep in range(6):
+    for sweep in range(10):
         before, clear = shift, True
         for obstacle, clearance in obstacles:
             push = escape(box, obstacle, shift, clearance * AMPLE)

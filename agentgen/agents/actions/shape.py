@@ -4,7 +4,6 @@ from agentgen.agents.building import UNKNOWN, building, drawn_anew, no_buildings
 from agentgen.agents.drawings import Drawings, Scene, pack, unpack
 from agentgen.agents.shaping import shaped
 from agentgen.compiled import kernel
-from agentgen.geometry.outline import wall_direction
 
 
 def shape(scene: Scene, drawings: Drawings) -> Drawings:
@@ -20,8 +19,7 @@ def reshape(scene: Scene, drawings: Drawings, only_new: bool) -> Drawings:
         site, buildings = unpack(scene, drawings, i)
         child = no_buildings()
         for b in buildings:
-            finished = b.flaw == 0 and (b.done or wall_direction(b.outline)[1] > 1 - 1e-9)
-            if finished or (only_new and b.flaw != UNKNOWN):
+            if b.flaw == 0 or (only_new and b.flaw != UNKNOWN):
                 child.append(b)
                 continue
             parts, done = shaped(b.outline, site.limits)

@@ -10,6 +10,7 @@ from agentgen.agents.building import (
     anchor,
     by_rank,
     drawn_anew,
+    flaw_of,
     moved,
     no_buildings,
     standing,
@@ -24,7 +25,7 @@ from agentgen.geometry.inscribed import inscribed_box
 from agentgen.geometry.outline import Outline, area_and_centre, as_outline, is_wall, no_points, winding
 from agentgen.geometry.overlay import add_offset, enclosed, polygons_of
 from agentgen.geometry.points import cross, is_nowhere, length, squared, unit, within
-from agentgen.structure.site import SOLID, Limits, fences_near
+from agentgen.structure.site import SOLID, Limits, Site, fences_near
 
 STEP_BACK = 0.6
 """A building moves whole, rather than be trimmed, if that takes under this share of the reach."""
@@ -38,34 +39,36 @@ def trim(scene: Scene, drawings: Drawings) -> Drawings:
     children = []
     for i in range(len(drawings.states)):
         site, buildings = unpack(scene, drawings, i)
-        limits, placed, rest = site.limits, no_buildings(), no_buildings()
+        placed, houses = no_buildings(), no_buildings()
         for k in by_rank(site, buildings):
             b = buildings[k]
-            if b.area < SOLID * limits.area:
-                rest.append(b)
-                continue
-            barriers = fences_near(site.fences, b.bounds, limits.reach + limits.detail)
-            fences = barriers.copy()
-            for other in placed:
-                add_walls(
-                    fences, other.outline, limits.gap, b.bounds, limits.reach + limits.detail + limits.gap
-                )
-            whole = moved(b, _step_back(b, fences, limits))
-            if not _obstructed(whole, fences) and not _buried(whole, placed):
-                placed.append(whole)
-                continue
-            count = len(placed) + len(rest)
-            for part in fitted(_thickened(b.outline, barriers, limits), fences, limits):
-                new = drawn_anew(site, _rectified(part, limits), b.members, b.done | TRIMMED)
-                if not _buried(new, placed) and not is_nowhere(anchor(site, new.outline, b.members)):
-                    (rest if _obstructed(new, barriers) else placed).append(new)
-            if (
-                count == len(placed) + len(rest)
-                and standing(site.structures, b.members).importance == math.inf
-            ):
-                rest.append(b)
-        children.append(placed + rest)
+            for part in _set_back(site, b, placed) if b.area >= SOLID * site.limits.area else [b]:
+                (placed if part.area >= SOLID * site.limits.area else houses).append(part)
+        children.append(placed + houses)
     return pack(drawings, children)
+
+
+@helper
+def _set_back(site: Site, b: Building, placed: list[Building]) -> list[Building]:
+    """What is left clear of the barriers and of the buildings placed. A small part may need a push."""
+    limits, range_, parts = site.limits, site.limits.reach + site.limits.detail, no_buildings()
+    barriers = fences_near(site.fences, b.bounds, range_)
+    fences = barriers.copy()
+    for other in placed:
+        add_walls(fences, other.outline, limits.gap, b.bounds, range_ + limits.gap)
+    whole = moved(b, _step_back(b, fences, limits))
+    if not _obstructed(whole, fences) and not _buried(whole, placed):
+        return [whole]
+    for outline in fitted(_thickened(b.outline, barriers, limits), fences.copy(), limits):
+        part = drawn_anew(site, _rectified(outline, limits), b.members, b.done | TRIMMED)
+        part = moved(part, _step_back(part, fences, limits))
+        if _obstructed(part, fences) and flaw_of(outline, area_and_centre(outline)[0], limits) == 0:
+            part = drawn_anew(site, outline, b.members, b.done | TRIMMED)  # Better crooked than blank.
+        hopeless = _buried(part, placed) or (part.area >= SOLID * limits.area and _obstructed(part, fences))
+        if not hopeless and not is_nowhere(anchor(site, part.outline, b.members)):
+            parts.append(part)
+            add_walls(fences, part.outline, limits.gap, b.bounds, range_)
+    return [b] if len(parts) == 0 and standing(site.structures, b.members).importance == math.inf else parts
 
 
 @helper

@@ -28,10 +28,9 @@ from agentgen.geometry.boxes import (
     escape,
     segment_box,
 )
-from agentgen.geometry.fences import Fence, comes_near
 from agentgen.geometry.points import length
 from agentgen.structure.rows import Post, find_rows, longest_step
-from agentgen.structure.site import SOLID, Site, fenced_off
+from agentgen.structure.site import SOLID, Site, fenced_off, fences_near
 
 
 @kernel
@@ -72,9 +71,8 @@ def typify(scene: Scene, drawings: Drawings) -> Drawings:
 @helper
 def _off_the_road(site: Site, b: Building) -> Box:
     box, shift = box_of(b), 0j
-    for fence in site.fences:
-        if comes_near(Fence(fence.a, fence.b, fence.clearance), b.bounds, 0.0):
-            shift += escape(box, segment_box(fence.a, fence.b), shift, fence.clearance)
+    for a, z, clearance in fences_near(site.fences, b.bounds, 0.0):
+        shift += escape(box, segment_box(a, z), shift, clearance)
     shift *= min(
         1.0, max(0.0, SHOWN * site.limits.reach - length(b.centre - b.home)) / (length(shift) + 1e-12)
     )
