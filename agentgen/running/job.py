@@ -1,5 +1,6 @@
 """Draw a town at one scale, partition by partition."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
@@ -50,12 +51,11 @@ class Job:
 
     def run(self, workers: Workers, progress: Progress) -> Drawing:
         footprints = self.town.footprint_spool
-        if len(footprints) <= (WORTH_WORKERS if workers.is_automatic else 0):
-            workers = Workers(1)
+        is_worth_it = len(footprints) > WORTH_WORKERS or not workers.is_automatic
+        workers.limit(math.ceil(len(footprints) / self.partition_size) if is_worth_it else 1)
         with announcing_compilation(progress):
             progress("partitioning", 0, None)
-            if len(footprints) > self.partition_size:
-                workers.start_early(draw_partition.__module__)
+            workers.start_early(draw_partition.__module__)
             threads = min(workers.count, _MOST_THREADS) if workers.is_local else 1
             network = build_network(self.town.barriers, self.town.spec, self.scale)
             partitions = plan_partitions(footprints, network, self.partition_size, threads)
@@ -66,8 +66,7 @@ class Job:
                 checkpoints.find(number) if checkpoints else {} for number in range(len(partitions))
             ]
             left = [number for number, outcome in enumerate(finished) if not outcome]
-            if len(left) < 2 and workers.is_local:
-                workers = Workers(1)
+            workers.limit(len(left))
             for index, outcome in self._draw(
                 [partitions[number] for number in left], network, workers, progress
             ):

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -34,6 +35,7 @@ class Workers:
         if count is not None and scheduler:
             raise InputError("Give --workers or --scheduler, not both: a scheduler has its own workers.")
         self._count = count
+        self._most = sys.maxsize
         self._scheduler = scheduler
         self._client: Any = None
         self._executor: Executor | None = None
@@ -59,11 +61,15 @@ class Workers:
         """How many tasks can run at once."""
         if self._client:
             return max(1, sum(self._client.nthreads().values()))
-        if self._count is None:
+        if self._count is None and self._most > 1:
             import loky
 
-            return loky.cpu_count()  # This heeds CPU affinity and a container's quota.
-        return self._count
+            return min(loky.cpu_count(), self._most)  # This heeds CPU affinity and a container's quota.
+        return min(self._count or 1, self._most)
+
+    def limit(self, tasks: int) -> None:
+        """Use no more local processes than there are tasks."""
+        self._most = max(1, min(self._most, tasks))
 
     @property
     def is_local(self) -> bool:

@@ -110,6 +110,7 @@ def test_several_workers_change_nothing(town, whole):
 
 def test_a_small_town_starts_no_workers(town):
     assert generalise(town, scale=50_000, partition_size=300).summary.workers == 1
+    assert generalise(town, scale=50_000, workers=64).summary.workers == 1
 
 
 def test_a_dead_worker_is_one_error():
