@@ -20,7 +20,7 @@ from revision.space import StateSpace
 LADDERS: Mapping[str, Sequence[float]] = {
     "min_gain": (0.001, 0.002, 0.005, 0.01, 0.02, 0.03, 0.05),
     "satisfaction": (0.9, 0.95, 0.97, 0.98, 0.99, 0.995),
-    "max_states": (10, 15, 20, 30, 50, 100, 200),
+    "max_states": (20, 30, 50, 100, 200),  # Any lower would cut off the hard instances that a sample lacks.
     "patience": (0, 1, 2, 3, 4, 6, 8, 12, 20),
     "patience_above": (0.0, 0.5, 0.6, 0.7, 0.8, 0.9),
 }

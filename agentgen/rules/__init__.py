@@ -7,7 +7,7 @@ from pathlib import Path
 from agentgen.errors import InputError
 from revision.rulebase import RuleBase, parse_rules
 
-DEFAULT = "expert"
+DEFAULT = "revised"
 BUILT_IN = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.toml"))}
 MAX_BYTES = 2**20
 
