@@ -28,11 +28,9 @@ LADDERS: Mapping[str, Sequence[float]] = {
 
 
 class Point(NamedTuple):
-    """A step of the convergence curve: the best rule base after so many were tested."""
+    """A step of the convergence curve: the best rule base after so many were tested, from the roots."""
 
     tested: int
-    score: float
-    """The objective. The other figures are those of the walks from the roots."""
     perf: float
     satisfaction: float
     states: float
@@ -177,4 +175,4 @@ class Landscape:
     def _point(self, tested: int, results: np.ndarray) -> Point:
         own = results[: self._objective.roots]
         outcome = Outcome(own["satisfaction"], own["states"], self._objective.balance)
-        return Point(tested, float(self.best_value), **outcome.summary())
+        return Point(tested, **outcome.summary())
