@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogFormatter
 
@@ -85,10 +84,10 @@ def _trade_off(comparison: Comparison) -> Figure:
 def _convergence(revision: Revision) -> Figure:
     figure = Figure(figsize=(10, 3), layout="constrained")
     points = [*revision.history, revision.history[-1]._replace(tested=revision.tested)]
-    tested, *curves = np.array(points).T
-    titles = ("Perf", "Mean satisfaction", "Mean states")
-    for axes, curve, title in zip(figure.subplots(1, 3), curves, titles, strict=True):
-        axes.step(np.maximum(tested, 1), curve, where="post")
+    tested = [max(point.tested, 1) for point in points]
+    titles = {"perf": "Perf", "satisfaction": "Mean satisfaction", "states": "Mean states"}
+    for axes, (name, title) in zip(figure.subplots(1, 3), titles.items(), strict=True):
+        axes.step(tested, [getattr(point, name) for point in points], where="post")
         axes.set(title=title, xlabel="Rule bases tested", xscale="log")
         axes.ticklabel_format(axis="y", useOffset=False)
         axes.grid(color="#eceef0")

@@ -1,4 +1,5 @@
 import io
+import re
 import time
 
 import numpy as np
@@ -79,7 +80,7 @@ def test_a_click_shows_the_group_and_attributes_stay_text(visit, row_of_houses):
     expect(page.locator("#facts")).to_contain_text("1 structure became 1 building")
     expect(page.locator("#building")).to_contain_text(f"name{HOSTILE}<i>field")
     expect(page.locator("#constraints")).to_contain_text("gaps")
-    expect(page.locator("#tree li").nth(1)).to_contain_text("illegible > 0")
+    expect(page.locator("#tree li").nth(1)).to_contain_text(re.compile(r"shape.+ > 0.*: weight"))
     assert page.locator("b, i").count() == 0
 
 
