@@ -152,12 +152,18 @@ def smallest_rectangle(outline: Outline) -> tuple[complex, float, float]:
             if turn < 0 or (turn == 0 and squared(p - here) > squared(ahead - here)):
                 ahead = p
         low, high = extent(ring, here, unit(ahead - here))
-        if (high - low).real * (high - low).imag < size.real * size.imag:
+        if _bulk(high - low) < _bulk(size):
             axis, size = unit(ahead - here), high - low
         here = ahead
         if here == first:
             break
     return (axis, size.real, size.imag) if size.real >= size.imag else (axis * 1j, size.imag, size.real)
+
+
+@helper
+def _bulk(size: complex) -> float:
+    """A rectangle's area, with ties going to the narrower: all three round an acute triangle are equal."""
+    return size.real * size.imag * min(size.real, size.imag) ** 0.001
 
 
 @helper

@@ -19,6 +19,8 @@ from agentgen.structure.site import HOUSE
 CUT_M = 0.08
 """Half the width of a cut: wide enough that dissolving does not close it again."""
 
+MANY_CORNERS = 1000
+
 FRAGMENT = np.dtype(
     [("start", "i8"), ("stop", "i8"), ("footprint", "i8"), ("area", "f8"), ("inside", "c16"), ("home", "c16")]
 )
@@ -38,7 +40,7 @@ def cut_footprints(
     Fragments come in an order that does not depend on the footprints' order.
     """
     unit_m, fences = network.metres_per_mm, network.fences
-    whole = from_polygons(polygons, unit_m)
+    whole = from_polygons(_thinned(polygons, network.limits.detail * unit_m), unit_m)
     bounds = outline_bounds(whole)
     footprint, fence = near_pairs(bounds, segment_bounds(fences["a"], fences["b"]), CUT_M / unit_m)
     first = np.searchsorted(footprint, np.arange(len(polygons) + 1))
@@ -58,6 +60,15 @@ def cut_footprints(
     keep = keep[np.lexsort([table["area"][keep], table["inside"][keep]])]
     outlines = gather(points, table["start"][keep], table["stop"][keep])
     return Fragments(outlines, table[keep], block[keep]), owner[wanted & largest & ~dry]
+
+
+def _thinned(polygons: np.ndarray, detail_m: float) -> np.ndarray:
+    """Drop invisible corners from huge outlines, as work grows with the square of their number."""
+    polygons = polygons.copy()
+    for share in (0.02, 0.1, 0.3, 0.8):
+        huge = shapely.get_num_coordinates(polygons) > MANY_CORNERS
+        polygons[huge] = shapely.simplify(polygons[huge], share * detail_m)
+    return polygons
 
 
 @kernel

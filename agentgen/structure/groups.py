@@ -91,7 +91,9 @@ def find_groups(footprints: Footprints, network: Network, *, blocks: np.ndarray 
     i, j = neighbours(bounds, block, CLOSE * limits.gap)
     gaps = _gaps(probes, first_probe, i, j).round(2)
     links = np.argsort(gaps, kind="stable")[: np.count_nonzero(gaps < CLOSE * limits.gap)]
-    size = np.maximum(1, np.bincount(owner) * MAX_STRUCTURES / (3 * MAX_FRAGMENTS))
+    # A long terrace fills much of a group, but a pile of points on one spot does not.
+    fragment_count = np.minimum(np.bincount(owner), structures["area"] * network.metres_per_mm**2 / 10)
+    size = np.maximum(1, fragment_count * MAX_STRUCTURES / (3 * MAX_FRAGMENTS))
     group = clusters(i[links], j[links], size, MAX_STRUCTURES)
 
     order = np.argsort(group, kind="stable")

@@ -26,6 +26,7 @@ TOUCH_M = 0.05
 SURVEY_M = 0.15
 """Corners that stand out less than this are noise."""
 PIXEL_M = 2.5
+PILE_M = 1.0
 MAX_FRAGMENTS = 500
 """A longer terrace is drawn in several parts, which bounds the work on any one group."""
 
@@ -35,10 +36,17 @@ def dissolve(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The structures, their outlines' points, and the structure of each fragment."""
     outlines, table, block = fragments
-    i, j = neighbours(outline_bounds(outlines), block, TOUCH_M / metres_per_mm)
-    joined = (kind[i] == kind[j]) & _touching(outlines, i, j, TOUCH_M / metres_per_mm)
-    owner = clusters(i[joined], j[joined], np.ones(len(table)), MAX_FRAGMENTS)
-    order, first = np.argsort(owner, kind="stable"), offsets(np.bincount(owner))
+    bounds = outline_bounds(outlines)
+    distinct, twin = _distinct(bounds * metres_per_mm, table["inside"] * metres_per_mm, kind, block)
+    i, j = neighbours(bounds[distinct], block[distinct], TOUCH_M / metres_per_mm)
+    one, other = distinct[i], distinct[j]
+    joined = (kind[one] == kind[other]) & _touching(outlines, one, other, TOUCH_M / metres_per_mm)
+    cluster = clusters(i[joined], j[joined], np.ones(len(distinct)), MAX_FRAGMENTS)
+    owner, order, first = (
+        cluster[twin],
+        distinct[np.argsort(cluster, kind="stable")],
+        offsets(np.bincount(cluster)),
+    )
 
     structures = np.zeros(len(first) - 1, STRUCTURE)
     points = _dissolve(outlines, order, first, structures, 1 / metres_per_mm)
@@ -48,6 +56,21 @@ def dissolve(
     structures["kind"], structures["next_in_row"] = kind[leader], -1
     np.maximum.at(structures["importance"], owner, importance)
     return structures, points, owner
+
+
+def _distinct(
+    bounds_m: np.ndarray, inside_m: np.ndarray, *labels: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The first of each pile of fragments that lie on top of each other, and the pile of every fragment.
+
+    Address points in a tower block come in thousands, and the pairs among them would come in millions.
+    """
+    key = np.zeros(len(bounds_m), np.int64)
+    for column in (*bounds_m.T / PILE_M, inside_m.real / PILE_M, inside_m.imag / PILE_M, *labels):
+        key = key * 0x5851F42D4C957F2D + np.floor(column).astype(np.int64)
+    _, first, pile = np.unique(key, return_index=True, return_inverse=True)
+    distinct = np.sort(first)
+    return distinct, np.searchsorted(distinct, first)[pile]
 
 
 @kernel

@@ -4,6 +4,8 @@ They are the barriers nearby, and the midlines to other groups of the block. A m
 Voronoi edges between one group's probes and another's, and each group keeps half a gap from it.
 """
 
+import math
+
 import numpy as np
 
 from agentgen.compiled import helper, kernel
@@ -72,23 +74,36 @@ def _add_midlines(
     fences: list[Fence], p: complex, own: np.ndarray, foreign: list[complex], radius: float, clearance: float
 ) -> None:
     """Add the edges that the Voronoi cell of `p` shares with foreign probes, within `radius` of `p`."""
-    for q in foreign:
-        if not 0 < squared(q - p) < 4 * radius * radius:
+    rivals = [q for q in foreign if 0 < squared(q - p) < 4 * radius * radius]
+    if len(rivals) == 0:
+        return
+    sites = rivals + [q for q in own if 0 < squared(q - p) < 4 * radius * radius]
+    range_ = 4 * min(radius * radius, _cell_bound(p, sites))
+    sites = [q for q in sites if squared(q - p) < range_]
+    for q in rivals:
+        if squared(q - p) >= range_:
             continue
         middle, along = (q - p) * 0.5, 1j * unit(q - p)
         high = (radius * radius - squared(middle)) ** 0.5
         low = -high
-        for other in own:
-            low, high = _nearer_part(middle, along, low, high, other - p)
-            if low >= high:
-                break
-        for other in foreign:
-            if low >= high:
-                break
+        for other in sites:
             if other != q:
                 low, high = _nearer_part(middle, along, low, high, other - p)
+                if low >= high:
+                    break
         if high - low > 1e-9:
             fences.append(Fence(p + middle + along * low, p + middle + along * high, clearance))
+
+
+@helper
+def _cell_bound(p: complex, sites: list[complex]) -> float:
+    """A squared radius that holds the Voronoi cell of `p`, by the nearest site in each octant."""
+    nearest = [math.inf for _ in range(8)]
+    for q in sites:
+        step = q - p
+        octant = 4 * (step.real > 0) + 2 * (step.imag > 0) + (abs(step.real) > abs(step.imag))
+        nearest[octant] = min(nearest[octant], squared(step))
+    return 0.6 * max(nearest)
 
 
 @helper
