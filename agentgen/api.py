@@ -1,6 +1,7 @@
 """The main job: from a town to a legible map layer."""
 
 import time
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Unpack
 
@@ -27,7 +28,7 @@ def generalise(
     spec: SpecificationLike = None,
     rules: RulesLike = None,
     keep_trees: bool = False,
-    workers: int | None = None,
+    workers: int | Workers | None = None,
     scheduler: str | None = None,
     partition_size: int = PARTITION_SIZE,
     work_folder: PathLike | None = None,
@@ -44,7 +45,8 @@ def generalise(
         spec: Changes to the default specification: a TOML file, a mapping or a `Specification`.
         rules: A rule base: "basic", "expert", "revised", a TOML file or a `RuleBase`.
         keep_trees: Keep the state trees for `Result.write_trees`.
-        workers: The number of processes. By default all cores, if the input is large.
+        workers: The number of processes. By default all cores, if the input is large. Open
+            `Workers` may be given instead, to share them between calls.
         scheduler: The address of a Dask scheduler whose workers are to be used instead.
         partition_size: Footprints to draw at a time. The result does not depend on it.
         work_folder: Keep the data here rather than in memory, and resume from the partitions that
@@ -63,9 +65,11 @@ def generalise(
     folder = Path(work_folder) if work_folder else None
     if folder:
         folder.mkdir(parents=True, exist_ok=True)
-    with Workers(workers, scheduler) as pool:
+    with nullcontext(workers) if isinstance(workers, Workers) else Workers(workers, scheduler) as pool:
         if not isinstance(buildings, Town):
-            town = read_town(buildings, roads, spec=spec, folder=folder, progress=progress, **options)
+            town = read_town(
+                buildings, roads, spec=spec, folder=folder, workers=pool, progress=progress, **options
+            )
         elif roads is None and spec is None and not options:
             town = buildings
         else:

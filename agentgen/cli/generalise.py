@@ -111,14 +111,18 @@ def generalise(
     if len({path.resolve() for path in (output, *extras)}) <= len(extras):
         raise InputError("Two outputs have the same name. Give each its own.")
     check_outputs(*buildings, *(roads or []), spec, rules)
-    Workers(workers, scheduler).check()
     summaries = {}
-    with work_folder_for(output) as folder, showing_progress(progress) as show:
+    with (
+        Workers(workers, scheduler) as pool,
+        work_folder_for(output) as folder,
+        showing_progress(progress) as show,
+    ):
         town = read_town(
             buildings,
             roads,
             spec=specification,
             folder=folder,
+            workers=pool,
             progress=show,
             layer=layer,
             roads_layer=roads_layer,
@@ -136,8 +140,7 @@ def generalise(
                 scale=denominator,
                 rules=rule_base,
                 keep_trees=trees is not None,
-                workers=workers,
-                scheduler=scheduler,
+                workers=pool,
                 partition_size=partition_size or api.PARTITION_SIZE,
                 work_folder=folder,
                 progress=show,

@@ -1,5 +1,6 @@
 """Gather the features of one or more layers in a spool, and settle the CRS of each layer."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +10,6 @@ import shapely
 from pyproj import CRS
 
 from agentgen.errors import InputError
-from agentgen.progress import Progress
 from agentgen.reading import cleaning
 from agentgen.reading.fields import free_names
 from agentgen.reading.formats import GEOMETRY, Layer
@@ -27,6 +27,7 @@ class Features:
     starts: np.ndarray
     """The first row of each layer."""
     crs: list[CRS | None]
+    has_points: bool
 
     @property
     def fields(self) -> list[str]:
@@ -37,12 +38,12 @@ class Features:
 
 
 def gather(
-    layers: list[Layer], given_crs: CRS | None, folder: Path | None, progress: Progress
+    layers: list[Layer], given_crs: CRS | None, folder: Path | None, on_reading: Callable[[int], None]
 ) -> tuple[Features, np.ndarray]:
     """Return the features, and a corner of each one's box in the first layer's CRS."""
     names = [_distinct(layer.fields.names) for layer in layers]
     spool = Spool(_common_schema(layers, names), folder)
-    starts, systems, corners = [], [], []
+    starts, systems, corners, has_points = [], [], [], False
     for layer, own_names in zip(layers, names, strict=True):
         starts.append(len(spool))
         boxes = [np.empty((0, 4))]
@@ -52,12 +53,13 @@ def gather(
             boxes.append(shapely.bounds(geometries))
             dimensions.update(np.unique(shapely.get_dimensions(geometries[~np.isnan(boxes[-1][:, 0])])))
             spool.append(_conformed(table.rename_columns([*own_names, GEOMETRY]), spool.schema))
-            progress("reading", len(spool), None)
+            on_reading(len(spool))
         if 1 in dimensions and 2 not in dimensions:
             raise InputError(
                 f"There are lines in {layer.label}, but buildings must be polygons or points. "
                 "Choose another file or --layer; roads go in --roads."
             )
+        has_points |= 0 in dimensions
         bounds = np.concatenate(boxes)
         systems.append(layer_crs(layer.label, layer.crs, given_crs, bounds))
         if (systems[-1] is None) != (systems[0] is None):
@@ -66,7 +68,7 @@ def gather(
                 f"There is no CRS for {lacking.label}, unlike other buildings. Give it with --crs."
             )
         corners.append(convert_points(bounds[:, :2], systems[-1], systems[0]))
-    return Features(spool, layers, np.array(starts), systems), np.concatenate(corners)
+    return Features(spool, layers, np.array(starts), systems, has_points), np.concatenate(corners)
 
 
 def _distinct(names: list[str]) -> list[str]:

@@ -9,7 +9,7 @@ import shapely
 
 from agentgen.engine import draw
 from agentgen.reading import Projection
-from agentgen.reading.town import to_footprints
+from agentgen.reading.footprints import to_footprints
 from agentgen.running.outcome import SCHEMAS, Outcome
 from agentgen.running.trees import forest_table, no_trees
 from agentgen.structure.groups import find_groups

@@ -23,7 +23,7 @@ from agentgen.spool import Spool
 from agentgen.structure.network import Network, build_network
 from revision.rulebase import RuleBase
 
-WORTH_WORKERS = 40_000
+WORTH_WORKERS = 60_000
 """Footprints below which starting workers costs about as much time as it saves."""
 
 _SAMPLE_SIZE = 300
@@ -51,11 +51,11 @@ class Job:
 
     def run(self, workers: Workers, progress: Progress) -> Drawing:
         footprints = self.town.footprint_spool
-        is_worth_it = len(footprints) > WORTH_WORKERS or not workers.is_automatic
+        is_worth_it = len(footprints) > WORTH_WORKERS or workers.have_started or not workers.is_automatic
         workers.limit(math.ceil(len(footprints) / self.partition_size) if is_worth_it else 1)
         with announcing_compilation(progress):
             progress("partitioning", 0, None)
-            workers.start_early(draw_partition.__module__)
+            workers.start_early()
             threads = min(workers.count, _MOST_THREADS) if workers.is_local else 1
             network = build_network(self.town.barriers, self.town.spec, self.scale)
             partitions = plan_partitions(footprints, network, self.partition_size, threads)
@@ -66,7 +66,7 @@ class Job:
                 checkpoints.find(number) if checkpoints else {} for number in range(len(partitions))
             ]
             left = [number for number, outcome in enumerate(finished) if not outcome]
-            workers.limit(len(left))
+            workers.limit(min(workers.count, len(left)))
             for index, outcome in self._draw(
                 [partitions[number] for number in left], network, workers, progress
             ):

@@ -15,11 +15,11 @@ SEPARATOR = "; "
 class Merger:
     def __init__(self, town: Town) -> None:
         self._spool = town.features.spool
-        self.rules = {
+        fields = {
             require_field(name, town.features.fields, "buildings"): rule
             for name, rule in town.spec.attributes.items()
-            if rule != "main"
         }
+        self.rules = {name: rule for name, rule in fields.items() if rule != "main"}
         nothing = np.empty(0, np.int64)
         self.schema = self.merged(self._spool.take(nothing), nothing, nothing, nothing.astype(bool)).schema
 

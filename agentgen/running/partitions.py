@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import shapely
 
-from agentgen.reading.town import SIDES
+from agentgen.reading.footprints import SIDES
 from agentgen.spool import Spool
 from agentgen.structure.neighbours import clusters
 from agentgen.structure.network import OPEN_COUNTRY, Network

@@ -20,7 +20,8 @@ Outcome = TypeVar("Outcome")
 
 _DISTRIBUTION = "agentgen-maps"
 _CONNECT_TIMEOUT_S = 10
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_ENVIRONMENT = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_ENVIRONMENT["LOKY_MAX_MEMORY_LEAK_SIZE"] = "1e15"  # Loading the kernels looks like a leak to loky.
 
 
 class Workers:
@@ -51,11 +52,6 @@ class Workers:
         self._cleanup.close()
         self._executor = None
 
-    def check(self) -> None:
-        """Refuse now a scheduler that could not be used later."""
-        with self:
-            pass
-
     @property
     def count(self) -> int:
         """How many tasks can run at once."""
@@ -69,7 +65,7 @@ class Workers:
 
     def limit(self, tasks: int) -> None:
         """Use no more local processes than there are tasks."""
-        self._most = max(1, min(self._most, tasks))
+        self._most = max(1, tasks)
 
     @property
     def is_local(self) -> bool:
@@ -84,10 +80,15 @@ class Workers:
         """Whether the user left the choice to us, so that a small job may stay in this process."""
         return self._count is None and not self._scheduler
 
-    def start_early(self, module: str) -> None:
-        """Have local processes start and import a module while this one is busy with something else."""
+    @property
+    def have_started(self) -> bool:
+        """Whether local processes are running, so that using them costs no start-up."""
+        return self.is_local and self._executor is not None
+
+    def start_early(self) -> None:
+        """Have local processes start while this one is busy with something else."""
         if self.is_local and self.count > 1 and not self._executor:
-            self._start(self.count, module)
+            self._start(self.count)
 
     def map(self, function: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
         """Yield the function's result for each item, in the items' order."""
@@ -126,12 +127,12 @@ class Workers:
                 "with fewer --workers if it recurs."
             ) from error
 
-    def _start(self, count: int, module: str = __name__) -> Executor:
+    def _start(self, count: int) -> Executor:
         # Unlike multiprocessing, loky needs no `if __name__ == "__main__"` in the caller's script.
         import loky
 
         pool = loky.ProcessPoolExecutor(
-            count, initializer=_prepare, initargs=(os.getpid(), module), env=_ONE_THREAD
+            count, initializer=_prepare, initargs=(os.getpid(),), env=_ENVIRONMENT
         )
         self._cleanup.callback(pool.shutdown, kill_workers=True)
         pool.submit(int)  # The first task starts the processes.
@@ -161,7 +162,7 @@ class Workers:
         self._lost = (distributed.KilledWorker, distributed.CancelledError, distributed.comm.CommClosedError)
 
 
-def _prepare(parent: int, module: str) -> None:
+def _prepare(parent: int) -> None:
     """Leave Ctrl-C to the parent, and do not outlive it if it is killed."""
 
     def watch() -> None:
@@ -172,4 +173,4 @@ def _prepare(parent: int, module: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
     collect_garbage_seldom()
-    import_module(module)
+    import_module("agentgen.engine")  # which every job needs sooner or later

@@ -102,8 +102,10 @@ def test_a_spool_returns_rows_in_the_order_asked(tmp_path):
     assert spool.take(np.array([4, 0, 3, 0]))["n"].to_pylist() == [4, 0, 3, 0]
 
 
-def test_several_workers_change_nothing(town, whole):
-    result = generalise(town, scale=50_000, partition_size=300, workers=2)
+def test_several_workers_change_nothing(whole, monkeypatch):
+    monkeypatch.setattr("agentgen.reading.formats.BATCH_ROWS", 300)
+    monkeypatch.setattr("agentgen.reading.town._ROWS_FOR_A_WORKER", 300)  # so that they clean too
+    result = generalise(KOTKA, scale=50_000, spec=whole.spec, partition_size=300, workers=2)
     assert result.summary.workers == 2
     assert_identical(result, whole)
 
