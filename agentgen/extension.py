@@ -107,10 +107,8 @@ def measure(function: Callable[[Group], float]) -> Measure:
 
 
 def _groups(scene: Scene, drawings: Drawings) -> Iterator[Group]:
-    polygons, first = (
-        to_polygons(drawings.outlines(), 1),
-        offsets(drawings.states["stop"] - drawings.states["start"]),
-    )
+    polygons = to_polygons(drawings.outlines(), 1)
+    first = offsets(drawings.states["stop"] - drawings.states["start"])
     for k, group in enumerate(scene.groups[drawings.states["group"]]):
         structures = scene.sites.structures[group["first_structure"] : group["end_structure"]]
         sources = to_polygons(gather(scene.sources, structures["start"], structures["stop"]), 1)
@@ -124,11 +122,8 @@ def _groups(scene: Scene, drawings: Drawings) -> Iterator[Group]:
 def _redrawn(drawings: Drawings, old: np.ndarray, new: np.ndarray) -> Drawings:
     """The states with new polygons. Where one is not a valid polygon, the old one stays."""
     rows, state = drawings.rows()
-    usable = (
-        (shapely.get_type_id(new) == shapely.GeometryType.POLYGON)
-        & shapely.is_valid(new)
-        & ~shapely.is_empty(new)
-    )
+    usable = shapely.get_type_id(new) == shapely.GeometryType.POLYGON
+    usable &= shapely.is_valid(new) & ~shapely.is_empty(new)
     changed, kept = usable & ~shapely.equals_exact(old, new), ~shapely.is_missing(new)
     rows["done"][changed] |= EXTENDED
     rows["flaw"][changed] = UNKNOWN

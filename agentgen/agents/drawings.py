@@ -101,11 +101,9 @@ def pack(parents: Drawings, children: list[list[Building]]) -> Drawings:
     for child in children:
         for b in child:
             count, size = count + 1, size + len(b.outline)
-    states, rows, points = (
-        np.empty(len(children), STATE),
-        np.empty(count, BUILDING),
-        np.empty(size, np.complex128),
-    )
+    states = np.empty(len(children), STATE)
+    rows = np.empty(count, BUILDING)
+    points = np.empty(size, np.complex128)
     count = size = 0
     for i in range(len(children)):
         states[i].group, states[i].start = parents.states[i].group, count

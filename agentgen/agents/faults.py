@@ -39,12 +39,11 @@ def troubles(site: Site, buildings: list[Building]) -> np.ndarray:
                 one, other = buildings[i], buildings[j]
                 depth = crowding(one.outline, one.bounds, other.outline, limits.gap)
                 if depth:
-                    lesser, greater = (
-                        (i, other) if rank(site, one) <= rank(site, other) * (1 + 1e-7) else (j, one)
-                    )
-                    found[lesser].crowded += depth / limits.gap
-                    found[lesser].by_solid = max(found[lesser].by_solid, greater.area >= SOLID * limits.area)
-                    found[lesser].by_large = max(found[lesser].by_large, greater.area >= LARGE * limits.area)
+                    yields = rank(site, one) <= rank(site, other) * (1 + 1e-7)
+                    lesser, area = (found[i], other.area) if yields else (found[j], one.area)
+                    lesser.crowded += depth / limits.gap
+                    lesser.by_solid = max(lesser.by_solid, area >= SOLID * limits.area)
+                    lesser.by_large = max(lesser.by_large, area >= LARGE * limits.area)
     return found
 
 

@@ -51,10 +51,8 @@ class GroupProblem:
         surveyed = survey(self.scene, drawings).view(np.float64).reshape(-1, len(MEASURES))
         added = [measure.take(self.scene, drawings) for measure in self._agent.measures.values()]
         table = np.column_stack([surveyed, *added, times])
-        measures, constraints = (
-            dict(zip(self.schema.measures, table.T, strict=True)),
-            self._agent.constraints.values(),
-        )
+        measures = dict(zip(self.schema.measures, table.T, strict=True))
+        constraints = self._agent.constraints.values()
         satisfaction = sum(c.weight * c.score(measures) for c in constraints) / sum(
             c.weight for c in constraints
         )

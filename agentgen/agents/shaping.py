@@ -45,9 +45,8 @@ def legible_box(box: Box, area: float, limits: Limits) -> Box:
     scale = math.sqrt(quarter / (long * short))
     across = max(short * scale, least)
     along = max(quarter / across, min(long * scale, long) * 0.9, across)
-    return Box(
-        box.centre, box.axis, complex(along, across) if long == box.half.real else complex(across, along)
-    )
+    half = complex(along, across) if long == box.half.real else complex(across, along)
+    return Box(box.centre, box.axis, half)
 
 
 @helper
@@ -91,11 +90,9 @@ def shaped(outline: Outline, limits: Limits) -> tuple[list[Outline], int]:
     area, centre = area_and_centre(outline)
     box = bounding_box(outline, orientation(outline))
     done = (ENLARGED if area < limits.area else 0) | (WIDENED if 2 * box.half.imag < limits.width else 0)
-    solid, walls, whole = (
-        area >= SOLID * limits.area,
-        perimeter(outline),
-        ring_end(outline, 0) == len(outline) - 1,
-    )
+    solid = area >= SOLID * limits.area
+    walls = perimeter(outline)
+    whole = ring_end(outline, 0) == len(outline) - 1
 
     sides = min(int(2 * math.sqrt(math.pi * area) / (limits.detail * 1.02)), 32)
     if whole and sides >= 8 and 4 * math.pi * area > ROUND * walls**2 and box.half.imag > 0.9 * box.half.real:

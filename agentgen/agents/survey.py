@@ -170,8 +170,6 @@ def _compare_with_sources(site: Site, buildings: list[Building], rows: np.ndarra
 @helper
 def _likeness(form: Form, source: np.record) -> float:
     orientation = (dot(form.axis, source.axis) ** 2 - cross(form.axis, source.axis) ** 2) ** 2
-    elongation, convexity = (
-        1 - abs(form.elongation - source.elongation),
-        1 - abs(form.convexity - source.convexity),
-    )
+    elongation = 1 - abs(form.elongation - source.elongation)
+    convexity = 1 - abs(form.convexity - source.convexity)
     return (orientation + elongation + convexity) / 3

@@ -42,11 +42,9 @@ def dissolve(
     one, other = distinct[i], distinct[j]
     joined = (kind[one] == kind[other]) & _touching(outlines, one, other, TOUCH_M / metres_per_mm)
     cluster = clusters(i[joined], j[joined], np.ones(len(distinct)), MAX_FRAGMENTS)
-    owner, order, first = (
-        cluster[twin],
-        distinct[np.argsort(cluster, kind="stable")],
-        offsets(np.bincount(cluster)),
-    )
+    owner = cluster[twin]
+    order = distinct[np.argsort(cluster, kind="stable")]
+    first = offsets(np.bincount(cluster))
 
     structures = np.zeros(len(first) - 1, STRUCTURE)
     points = _dissolve(outlines, order, first, structures, 1 / metres_per_mm)

@@ -1,7 +1,5 @@
 """Amalgamation: buildings too close to tell apart become one shape, made from their true outlines."""
 
-import math
-
 import numpy as np
 
 from agentgen.agents.actions.shape import reshape
@@ -28,75 +26,60 @@ FILL = 2.5
 
 def amalgamate(scene: Scene, drawings: Drawings) -> Drawings:
     """Merge large buildings with the neighbours that nearly touch them."""
-    limits = scene.sites.limits
-    return reshape(scene, _merge(scene, drawings, JOIN * limits.gap, LARGE * limits.area), True)
+    return reshape(scene, _merge(scene, drawings, False), True)
 
 
 def fill(scene: Scene, drawings: Drawings) -> Drawings:
     """Draw dense fabric as one shape, closing its alleys and light wells but not its courtyards."""
-    return reshape(scene, _merge(scene, drawings, FILL * scene.sites.limits.gap, 0.0), True)
+    return reshape(scene, _merge(scene, drawings, True), True)
 
 
 @kernel
-def _merge(scene: Scene, drawings: Drawings, distance: float, least_area: float) -> Drawings:
+def _merge(scene: Scene, drawings: Drawings, filling: bool) -> Drawings:
     children = []
     for i in range(len(drawings.states)):
         site, buildings = unpack(scene, drawings, i)
-        child, taken = no_buildings(), 0
+        child, taken, distance = no_buildings(), 0, (FILL if filling else JOIN) * site.limits.gap
         crammed = scene.groups[drawings.states[i].group].density > CRAMMED
-        sets = _close_sets(site, scene.sources, buildings, distance, least_area)
-        for members in sets:
+        for members in _close_sets(site, scene.sources, distance, filling):
+            if not _worth_merging(site, buildings, members, filling):
+                continue
             for part in _closed(site, scene.sources, members, distance / 2):
                 inside = _members_inside(site, part, members)
-                truthful = (
-                    crammed or standing(site.structures, inside).area > BUILT * area_and_centre(part)[0]
-                )
-                if inside and truthful and (inside & (inside - 1) or least_area == 0):
+                source = standing(site.structures, inside)
+                truthful = crammed or source.area > BUILT * area_and_centre(part)[0]
+                if truthful and source.structures >= (1 if filling else 2):
                     child.append(drawn_anew(site, part, inside, AMALGAMATED))
                     taken |= inside
-        for b in buildings:
-            if b.members & ~taken:
-                child.append(b)
-        children.append(child)
+        children.append(child + [b for b in buildings if b.members & ~taken])
     return pack(drawings, children)
 
 
 @helper
-def _close_sets(
-    site: Site, sources: np.ndarray, buildings: list[Building], distance: float, least_area: float
-) -> list[int]:
-    """The sets of structures linked by gaps under `distance` that have one of `least_area` on a side."""
+def _close_sets(site: Site, sources: np.ndarray, distance: float, filling: bool) -> list[int]:
+    """The sets of structures linked by gaps under `distance`. Unless filling, a link needs a large one."""
     structures = site.structures
-    bounds = [bounds_of(sources[s.start : s.stop]) for s in structures]
-    sets = [1 << s for s in range(len(structures))]
+    outlines = [sources[s.start : s.stop] for s in structures]
+    bounds, sets = [bounds_of(outline) for outline in outlines], [1 << s for s in range(len(structures))]
     for s in range(len(structures)):
         one = structures[s]
-        for t in range(len(structures)):
+        for t in range(len(structures) if filling or one.area >= LARGE * site.limits.area else 0):
             other = structures[t]
-            if one.area < least_area or other.kind != one.kind or sets[s] == sets[t]:
-                continue
-            askew = least_area and abs(cross(one.axis, other.axis) * dot(one.axis, other.axis)) > ASKEW
-            if within(bounds[s], bounds[t], distance) and crowding(
-                sources[other.start : other.stop],
-                bounds[t],
-                sources[one.start : one.stop],
-                distance / 4 if askew else distance,
-            ):
-                joined = sets[s] | sets[t]
-                for k in range(len(sets)):
-                    sets[k] = joined if joined >> k & 1 else sets[k]
-    found = [0 for _ in range(0)]
-    for members in sets:
-        wanted = (
-            members & (members - 1)
-            if least_area
-            else standing(structures, members).area > LARGE * site.limits.area
-        )
-        for b in buildings:
-            wanted = wanted and not (b.members & members == members and b.done & AMALGAMATED and least_area)
-        if wanted and members not in found:
-            found.append(members)
-    return found
+            if other.kind == one.kind and sets[s] != sets[t] and within(bounds[s], bounds[t], distance):
+                askew = not filling and abs(cross(one.axis, other.axis) * dot(one.axis, other.axis)) > ASKEW
+                if crowding(outlines[t], bounds[t], outlines[s], distance / 4 if askew else distance):
+                    joined = sets[s] | sets[t]
+                    sets = [joined if members & joined else members for members in sets]
+    return [sets[s] for s in range(len(sets)) if sets[s] not in sets[:s]]
+
+
+@helper
+def _worth_merging(site: Site, buildings: list[Building], members: int, filling: bool) -> bool:
+    source = standing(site.structures, members)
+    if filling:
+        return source.area > LARGE * site.limits.area
+    merged = [b for b in buildings if b.done & AMALGAMATED and b.members & members == members]
+    return source.structures > 1 and len(merged) == 0
 
 
 @helper
@@ -110,7 +93,7 @@ def _closed(site: Site, sources: np.ndarray, members: int, radius: float) -> lis
     grown = tidied(enclosed(as_outline(rings)), radius / 20)
     rings.clear()
     add_buffer(rings, grown, -radius * 0.99)
-    return polygons_of(enclosed(as_outline(rings)), math.pow(site.limits.detail / 10, 2))
+    return polygons_of(enclosed(as_outline(rings)), (site.limits.detail / 10) ** 2)
 
 
 @helper

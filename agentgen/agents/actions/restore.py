@@ -18,10 +18,11 @@ from agentgen.agents.building import (
     leash_of,
 )
 from agentgen.agents.drawings import Drawings, Scene, pack, unpack
+from agentgen.agents.placing import room_for_a_disc, settled
 from agentgen.agents.shaping import legible_box
-from agentgen.agents.surroundings import Obstacle, nearest_building, obstacles_near
+from agentgen.agents.surroundings import nearest_building, obstacles_near
 from agentgen.compiled import helper, kernel
-from agentgen.geometry.boxes import Box, box_outline, distance_to, escape
+from agentgen.geometry.boxes import Box, box_outline, distance_to
 from agentgen.geometry.fences import AMPLE
 from agentgen.geometry.outline import winding
 from agentgen.geometry.points import NOWHERE, Bounds, cross, dot, is_nowhere, length, squared
@@ -52,15 +53,13 @@ def restore(scene: Scene, drawings: Drawings) -> Drawings:
             if tried or not _wants_a_house(site, buildings, bounds, drawn, wanting[w]):
                 continue
             box = _free_spot(site, buildings, probe)
-            if is_nowhere(box.centre):
-                if not _neighbour_leans_over(site, buildings, bounds, probe.at):
-                    failed.append(probe.at)
-            else:
-                buildings.append(
-                    drawn_anew(site, box_outline(box), 1 << probe.structure, RESTORED | RECTANGLE)
-                )
-                bounds.append(buildings[-1].bounds)
-                drawn |= 1 << probe.structure
+            if not is_nowhere(box.centre):
+                house = drawn_anew(site, box_outline(box), 1 << probe.structure, RESTORED | RECTANGLE)
+                buildings.append(house)
+                bounds.append(house.bounds)
+                drawn |= house.members
+            elif not _neighbour_leans_over(site, buildings, bounds, probe.at):
+                failed.append(probe.at)
         children.append(buildings)
     return pack(drawings, children)
 
@@ -83,9 +82,8 @@ def _free_spot(site: Site, buildings: list[Building], probe: np.record) -> Box:
     for body, clearance in obstacles:
         if clearance > limits.gap and distance_to(body, at) - clearance < least:
             street, least = body.axis, distance_to(body, at) - clearance
-    along = (
-        source.axis if abs(dot(source.axis, street)) > abs(cross(source.axis, street)) else source.axis * 1j
-    )
+    end_on = abs(dot(source.axis, street)) <= abs(cross(source.axis, street))
+    along = source.axis * 1j if end_on else source.axis
     own = legible_box(Box(at, 1 + 0j, complex(1, source.elongation) * 1e-6), 0.0, limits).half
     slim = legible_box(Box(at, 1 + 0j, complex(1e-6, 0)), 0.0, limits).half
     home, leash = at, limits.reach + math.sqrt(probe.area) / 2
@@ -93,11 +91,11 @@ def _free_spot(site: Site, buildings: list[Building], probe: np.record) -> Box:
         home, leash = source.home, leash_of(site, 1 << probe.structure, limits.width**2)
 
     for start in STARTS:
-        spot = _room_for_a_disc(at + street * start * limits.reach, slim.imag * 0.95, obstacles)
+        spot = room_for_a_disc(at + street * start * limits.reach, slim.imag * 0.95, obstacles)
         if not squared(spot - home) < (1.1 * leash) ** 2 or fenced_off(site.fences, at, spot):
             continue
         for axis, half in ((source.axis, own), (along, slim), (along * 1j, slim), (street, slim)):
-            box = _settled(Box(spot, axis, half), obstacles)
+            box = settled(Box(spot, axis, half), obstacles)
             near = squared(box.centre - home) < leash**2 and distance_to(box, at) < SHOWN * limits.reach
             free = near and True not in [winding(b.outline, box.centre) != 0 for b in buildings]
             if free and not fenced_off(site.fences, at, box.centre):
@@ -116,48 +114,15 @@ def _neighbour_leans_over(site: Site, buildings: list[Building], bounds: list[Bo
     local = (at - box.centre) * box.axis.conjugate()
     if abs(local.real) - box.half.real < abs(local.imag) - box.half.imag:
         box = Box(box.centre, box.axis * 1j, complex(box.half.imag, box.half.real))
-    side, extra = (
-        box.axis * math.copysign(1.0, dot(at - box.centre, box.axis)),
-        1.15 * (math.sqrt(gap) - reach) + 0.01,
-    )
+    side = box.axis * math.copysign(1.0, dot(at - box.centre, box.axis))
+    extra = 1.15 * (math.sqrt(gap) - reach) + 0.01
     obstacles = obstacles_near(site, buildings, k, box.centre, length(box.half) + 1.5 * reach)
     for across in (box.half.imag, max(limits.width * AMPLE / 2, 0.75 * box.half.imag)):
         half = complex(box.half.real + extra / 2, across)
-        longer = _settled(Box(box.centre + side * extra / 2, box.axis, half), obstacles)
+        longer = settled(Box(box.centre + side * extra / 2, box.axis, half), obstacles)
         near = squared(longer.centre - b.home) < reach * reach and distance_to(longer, at) < reach
         if near and distance_to(longer, b.centre) == 0 and 4 * half.real * across >= limits.area:
             buildings[k] = building(box_outline(longer), b.members, b.done | ENLARGED, b.home, UNKNOWN)
             bounds[k] = buildings[k].bounds
             return True
     return False
-
-
-@helper
-def _room_for_a_disc(p: complex, radius: float, obstacles: list[Obstacle]) -> complex:
-    """Where a disc comes to rest among the obstacles, or `NOWHERE`: a cheap way to rule out a jam."""
-    for _ in range(8):
-        worst = 0.0
-        for body, clearance in obstacles:
-            if distance_to(body, p) < clearance + radius:
-                push = escape(Box(p, body.axis, 0j), body, 0j, clearance + radius)
-                p, worst = p + push * 1.2, max(worst, squared(push))
-        if worst < (radius / 10) ** 2:
-            return p
-    return NOWHERE
-
-
-@helper
-def _settled(box: Box, obstacles: list[Obstacle]) -> Box:
-    """The box pushed clear of every obstacle, or `NOWHERE` if a few sweeps do not do it."""
-    shift = 0j
-    for sweep in range(10):
-        before, clear = shift, True
-        for obstacle, clearance in obstacles:
-            push = escape(box, obstacle, shift, clearance * AMPLE)
-            if squared(push) > (clearance * (AMPLE - 1)) ** 2:
-                shift, clear = shift + push * (1.0 if sweep % 2 else 1.2), False
-        if clear:
-            return Box(box.centre + shift, box.axis, box.half)
-        if squared(shift - before) < 1e-6:
-            break
-    return Box(NOWHERE, box.axis, box.half)
