@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -21,6 +22,7 @@ from agentgen.running.trees import no_trees
 from agentgen.running.workers import Workers
 from agentgen.spool import Spool
 from agentgen.structure.network import Network, build_network
+from agentgen.town import Barriers
 from revision.rulebase import RuleBase
 
 WORTH_WORKERS = 60_000
@@ -57,7 +59,11 @@ class Job:
             progress("partitioning", 0, None)
             workers.start_early()
             threads = min(workers.count, _MOST_THREADS) if workers.is_local else 1
-            network = build_network(self.town.barriers, self.town.spec, self.scale)
+            with ThreadPoolExecutor(1) as background:  # GEOS lets go of the interpreter.
+                building = background.submit(build_network, self.town.barriers, self.town.spec, self.scale)
+                if workers.have_started and workers.count > 1:
+                    self._load_kernels(workers)
+            network = building.result()
             partitions = plan_partitions(footprints, network, self.partition_size, threads)
             checkpoints = None
             if self.work_folder and len(partitions) > 1:
@@ -78,6 +84,14 @@ class Job:
                 spool.append(tables[name])
         return Drawing(spools, len(partitions), len(partitions) - len(left), workers.count)
 
+    def _load_kernels(self, workers: Workers) -> None:
+        """Draw a sample here, so that a first run compiles only once, and then in each worker."""
+        no_barriers = Barriers(np.empty(0, object), np.empty(0), np.empty(0))
+        sample = Partition(np.arange(min(_SAMPLE_SIZE, len(self.town.footprint_spool))))
+        task = self._task(sample, build_network(no_barriers, self.town.spec, self.scale))
+        draw_partition(task)
+        workers.rehearse(draw_partition, task)
+
     def _draw(
         self, partitions: list[Partition], network: Network, workers: Workers, progress: Progress
     ) -> Iterator[tuple[int, Outcome]]:
@@ -90,11 +104,6 @@ class Job:
 
         progress("drawing", 0, total)
         finished = 0
-        if workers.is_local and workers.count > 1:
-            # Compile once here, rather than once in every worker.
-            draw_partition(
-                self._task(replace(partitions[0], rows=partitions[0].rows[:_SAMPLE_SIZE]), network)
-            )
         function = partial(draw_partition, progress=within if workers.is_this_process else None)
         for index, outcome in workers.unordered(function, tasks):
             yield index, outcome

@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from importlib import import_module
 from types import TracebackType
 from typing import Any, Self, TypeVar
@@ -89,6 +89,12 @@ class Workers:
         """Have local processes start while this one is busy with something else."""
         if self.is_local and self.count > 1 and not self._executor:
             self._start(self.count)
+
+    def rehearse(self, function: Callable[[Item], object], item: Item) -> None:
+        """Have the workers call a function once each, and do not wait for them."""
+        with suppress(*self._lost):  # The next real task will report it.
+            for _ in range(self.count):
+                (self._executor or self._start(self.count)).submit(function, item)
 
     def map(self, function: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
         """Yield the function's result for each item, in the items' order."""
