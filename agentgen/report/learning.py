@@ -82,15 +82,10 @@ def _trade_off(comparison: Comparison) -> Figure:
 
 
 def _convergence(revision: Revision) -> Figure:
-    figure = Figure(figsize=(11, 2.8), layout="constrained")
+    figure = Figure(figsize=(10, 3), layout="constrained")
     points = [*revision.history, revision.history[-1]._replace(tested=revision.tested)]
     tested = [max(point.tested, 1) for point in points]
-    titles = {
-        "score": "Objective",
-        "perf": "Perf",
-        "satisfaction": "Mean satisfaction",
-        "states": "Mean states",
-    }
+    titles = {"perf": "Perf", "satisfaction": "Mean satisfaction", "states": "Mean states"}
     for axes, (name, title) in zip(figure.subplots(1, len(titles)), titles.items(), strict=True):
         axes.step(tested, [getattr(point, name) for point in points], where="post")
         axes.set(title=title, xlabel="Rule bases tested", xscale="log")

@@ -78,4 +78,4 @@ def test_a_revision_from_saved_trees_is_reported_without_maps(tmp_path):
         "revise", log, "-s25k", "--rules=expert", "--budget=50", "-o", tmp_path / "r.toml", "--report", page
     )
     assert done.status == 0, done.err
-    assert re.findall("<img.* alt=.(...)", page.read_text()) == ["Sat", "The"]
+    assert re.findall("<img.* alt=.(...)", page.read_text()) == ["Sat", "Per"]
