@@ -1,6 +1,7 @@
-"""How much of the source a generalised layer keeps. Areas are estimated from evenly scattered points."""
+"""How much of the source a generalised layer keeps. Shares are estimated from evenly scattered points."""
 
 import numpy as np
+import pandas as pd
 import shapely
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
@@ -45,14 +46,14 @@ def preservation(
     large = large[~_within(large, barriers.geometries, clearances_mm(barriers) * mm)]
     courtyards = shapely.points(_scatter(_courtyards(structures, 2 * detail)))
     courtyards = courtyards[~_within(courtyards, structures, detail)]
-    before, after = _scatter(structures), _scatter(_dissolved(result))
+    drawn = _dissolved(result)
     return {
         "shown": _percentage(_within(houses, legible, reach)),
         "distinct": _ratio(100 * len(legible), (sizes >= SHED_M2).sum(), 1),
         "large_kept": _percentage(_within(large, legible[shapely.area(legible) >= large_m2 / 2], detail)),
         "courtyards_kept": _percentage(~_within(courtyards, result, 0)),
-        "grounded": _percentage(_within(shapely.points(after), structures, reach)),
-        "pattern": _correlation(before, after, CELL_MM * mm),
+        "grounded": _percentage(_within(shapely.points(_scatter(drawn)), structures, reach)),
+        "pattern": _correlation(structures, drawn, CELL_MM * mm),
         "ink": _ratio(shapely.area(result).sum(), sizes.sum(), 2),
     }
 
@@ -87,13 +88,24 @@ def _within(points: np.ndarray, shapes: np.ndarray, distance: float | np.ndarray
 
 
 def _correlation(before: np.ndarray, after: np.ndarray, cell: float) -> float | None:
-    """Return the correlation of the two counts of points, over the cells that hold any."""
+    """Return the correlation of the two layers' areas, over the cells that hold any."""
     if not len(before) or not len(after):
         return None
-    old, new = ((points // cell) @ [1, 1j] for points in (before, after))
-    cells = np.union1d(old, new)
-    counts = [np.bincount(np.searchsorted(cells, side), minlength=len(cells)) for side in (old, new)]
-    return round(float(np.asarray(np.corrcoef(counts))[0, 1]), 3) if np.ptp(counts, axis=1).all() else None
+    table = pd.concat([_area_by_cell(layer, cell) for layer in (before, after)], axis=1).fillna(0)
+    return (
+        round(float(table[0].corr(table[1])), 3) if np.ptp(table.round(6).to_numpy(), axis=0).all() else None
+    )
+
+
+def _area_by_cell(polygons: np.ndarray, cell: float) -> pd.Series:
+    first, last = np.hsplit((shapely.bounds(polygons) // cell).astype(int), 2)
+    columns, rows = (last - first + 1).T
+    owner = np.repeat(np.arange(len(polygons)), columns * rows)
+    row, column = np.divmod(np.arange(len(owner)) - np.searchsorted(owner, owner), columns[owner])
+    x, y = first[owner, 0] + column, first[owner, 1] + row
+    boxes = shapely.box(x * cell, y * cell, (x + 1) * cell, (y + 1) * cell)
+    areas = pd.Series(shapely.area(shapely.intersection(polygons[owner], boxes))).groupby([x, y]).sum()
+    return areas[areas > 0]
 
 
 def _percentage(kept: np.ndarray) -> float | None:
