@@ -51,11 +51,11 @@ class Spool:
             table, chunk = chunk, self._folder / f"{len(self._chunks)}.arrow"
             save_table(table, chunk)
         self._chunks.append(chunk)
-        self._starts.append(len(self) + len(self._chunk(-1)))
+        self._starts.append(len(self) + len(self.chunk(-1)))
 
     def chunks(self) -> Iterator[tuple[int, pa.Table]]:
         """Yield each chunk after the number of its first row."""
-        return ((self._starts[index], self._chunk(index)) for index in range(len(self._chunks)))
+        return ((self._starts[index], self.chunk(index)) for index in range(len(self._chunks)))
 
     def column(self, name: str) -> np.ndarray:
         """Return a copy of one whole column."""
@@ -69,13 +69,13 @@ class Spool:
         ordered = rows[order]
         cuts = np.searchsorted(ordered, self._starts)
         parts = [self.schema.empty_table().select(columns)] + [
-            self._chunk(index)
+            self.chunk(index)
             .select(columns)
             .take(ordered[cuts[index] : cuts[index + 1]] - self._starts[index])
             for index in np.flatnonzero(np.diff(cuts)).tolist()
         ]
         return pa.concat_tables(parts).take(np.argsort(order))
 
-    def _chunk(self, index: int) -> pa.Table:
+    def chunk(self, index: int) -> pa.Table:
         chunk = self._chunks[index]
         return map_table(chunk) if isinstance(chunk, Path) else chunk

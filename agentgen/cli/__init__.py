@@ -56,6 +56,7 @@ def main(arguments: list[str] | None = None) -> None:
     """Run a command. Bad input exits with 2 and a fault of the machine with 1, each with one message."""
     # Nothing here multiplies large matrices, and idle BLAS threads cost time at every start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # Arrow's own keeps what it frees.
     collect_garbage_seldom()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # Tidy up as after Ctrl-C.
     try:

@@ -1,10 +1,10 @@
 """Cut a town into partitions that do not affect each other, so that the map has no seams."""
 
+import itertools
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pyarrow as pa
 import shapely
 
 from agentgen.reading.footprints import SIDES
@@ -79,7 +79,8 @@ def _cover(bounds: np.ndarray) -> np.ndarray:
 def _locate(footprints: Spool, index: shapely.STRtree, threads: int) -> list[np.ndarray]:
     """Return each pair of a footprint and a block that it may lie in, and the bounds of every footprint."""
 
-    def locate_chunk(start: int, table: pa.Table) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def locate_chunk(number: int, start: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        table = footprints.chunk(number)
         bounds = np.column_stack([table[side].to_numpy() for side in SIDES])
         boxes = shapely.STRtree(shapely.box(*bounds.T))
         nearby = np.unique(index.query(shapely.box(*_cover(bounds).T))[1])
@@ -94,7 +95,7 @@ def _locate(footprints: Spool, index: shapely.STRtree, threads: int) -> list[np.
         return start + rows, blocks, bounds
 
     with ThreadPoolExecutor(threads) as pool:  # GEOS lets go of the interpreter.
-        found = list(pool.map(lambda chunk: locate_chunk(*chunk), footprints.chunks()))
+        found = list(pool.map(locate_chunk, itertools.count(), footprints.starts))
     return [np.concatenate(arrays) for arrays in zip(*found, strict=True)]
 
 

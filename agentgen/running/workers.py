@@ -21,6 +21,7 @@ Outcome = TypeVar("Outcome")
 _DISTRIBUTION = "agentgen-maps"
 _CONNECT_TIMEOUT_S = 10
 _ENVIRONMENT = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_ENVIRONMENT["ARROW_DEFAULT_MEMORY_POOL"] = "system"
 _ENVIRONMENT["LOKY_MAX_MEMORY_LEAK_SIZE"] = "1e15"  # Loading the kernels looks like a leak to loky.
 
 
