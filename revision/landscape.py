@@ -82,6 +82,7 @@ class Landscape:
         ladders: Mapping[str, Sequence[float]] = LADDERS,
         move_filter: MoveFilter | None = None,
         coefficient: float = 0.0,
+        filtered_share: float = 1.0,
         balance: float = BALANCE,
         max_loss: float = 1.0,
         subtrees: np.ndarray | None = None,
@@ -89,6 +90,7 @@ class Landscape:
         progress: Progress | None = None,
     ) -> None:
         self.budget, self.coefficient, self.move_filter = budget, coefficient, move_filter
+        self._filter_until = filtered_share * budget
         self._cycle, self._areas = Cycle(space, areas), len(areas)
         self._objective, self._progress = Objective(len(space), balance), progress
         self._defects = [space.schema.measures.index(defects)] if defects else []
@@ -117,11 +119,14 @@ class Landscape:
         """The moves from the current solution that can change a walk and that pass the filter."""
         variable, setting = self._all_moves.T
         moves = self._all_moves[(self.current[variable] != setting) & self._depends[variable].any(axis=1)]
-        if self.move_filter is None:
+        if self.move_filter is None or self.tested >= self._filter_until:
             return moves
         kept = moves[:, 0] >= self._areas  # The examples say nothing about criteria.
         variable, setting = moves[~kept].T
         kept[~kept] = self.move_filter.keeps(self.current[: self._areas], variable, setting, self.coefficient)
+        if not kept.any() and self._filter_until < self.budget:
+            self._filter_until = self.tested
+            return moves
         return moves[kept]
 
     def test(self, moves: np.ndarray) -> np.ndarray:

@@ -27,6 +27,8 @@ def partition(rules: RuleBase, examples: Examples, *, leaves: int = LEAVES) -> A
     for index, (action, names) in enumerate(rules.schema.actions.items()):
         rows = examples.tried[:, index]
         values = examples.measures[rows][:, [rules.schema.measures.index(name) for name in names]]
+        # A count grows with the instance, so any threshold but "none or some" would fit only the sample.
+        values = np.where([name in rules.schema.counts for name in names], values > 0, values)
         # The ideal action must come first and a fruitless one must not be tried: both are worth an area.
         behaviour = np.where(examples.ideal == index, 2, examples.valid[:, index])[rows]
         boxes = _learn_boxes(names, values, behaviour, examples.weight[rows], leaves)

@@ -21,6 +21,7 @@ _LIMITS = {
     "cap": (10, 100_000),
     "leaves": (1, 32),
     "filter": (0, 1),
+    "filtered_share": (0, 1),
     "budget": (1, 10_000_000),
     "balance": (0, 1),
     "max_loss": (0, 1),
@@ -40,6 +41,8 @@ class Settings:
     """The most areas to learn for one action, before they are cut by its initial rules."""
     filter: float | None = FILTER
     """The filtering coefficient, or None for no filter."""
+    filtered_share: float = 0.4
+    """The first part of the budget, in which the filter applies. The rest finds what it has hidden."""
     weights_only: bool = False
     """Keep the validity and ending criteria as they are."""
     method: str | Callable[..., None] = "tabu"
@@ -48,13 +51,19 @@ class Settings:
     """Rule bases to test."""
     balance: float = BALANCE
     """The satisfaction that halving the states is worth in Perf."""
-    max_loss: float = 0.001
-    """The most mean satisfaction that the search may give up on the sample, whatever it saves."""
+    max_loss: float | None = None
+    """The most mean satisfaction that the search may give up on the sample, whatever it saves.
+
+    By default 0.005 for weights alone, and 0.002 with the criteria, which fit a sample more closely."""
     subtrees: bool = True
     """Also score rules on walks that start inside the trees. The paper does not."""
     defects: str | None = None
     """A measure that is 0 in an acceptable result. Rules that leave it higher are charged for it."""
     seed: int = 0
+
+    @property
+    def allowed_loss(self) -> float:
+        return (0.005 if self.weights_only else 0.002) if self.max_loss is None else self.max_loss
 
     def __post_init__(self) -> None:
         for name, (least, greatest) in _LIMITS.items():

@@ -36,6 +36,7 @@ def revise(
         float, Option("--filter", metavar="X", help="Test only moves that the examples rate above this.")
     ] = FILTER,
     no_filter: Annotated[bool, Option("--no-filter", help="Test every move.")] = False,
+    subtrees: Annotated[bool, Option(help="Also score rules on walks that start inside the trees.")] = True,
     method: Annotated[str, Option(metavar="NAME", help="The search: tabu or annealing.")] = "tabu",
     budget: Annotated[int, Option(metavar="N", help="Rule bases to test.")] = Settings.budget,
     leaves: Annotated[
@@ -43,7 +44,10 @@ def revise(
     ] = Settings.leaves,
     balance: Balance = Settings.balance,
     max_loss: Annotated[
-        float, Option(metavar="X", help="The most mean satisfaction to give up on the sample.")
+        float | None,
+        Option(
+            metavar="X", help="The most satisfaction to give up. Default: 0.002, or 0.005 for weights only."
+        ),
     ] = Settings.max_loss,
     cap: Cap = Settings.cap,
     seed: Annotated[int, Option(metavar="N", help="Fixes the sample and the search.")] = Settings.seed,
@@ -79,6 +83,7 @@ def revise(
         leaves=leaves,
         filter=None if no_filter else coefficient,
         weights_only=weights_only,
+        subtrees=subtrees,
         method=method,
         budget=budget,
         balance=balance,

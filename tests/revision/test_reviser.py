@@ -59,6 +59,20 @@ def test_merged_rules_load_and_give_the_weights_of_their_areas(seed):
     assert (weights_on_grid(Areas.of(merged)) == weights_on_grid(areas)).all()
 
 
+def test_a_count_is_cut_only_between_none_and_some():
+    space = StateSpace(Dials(np.arange(100)))
+    explore(space, Criteria(), cap=100)
+    rules = replace(try_everything(), schema=replace(Dials.schema, counts=frozenset({"reading"})))
+    areas = partition(rules, build_examples(space.forest, Criteria()))
+    assert {str(rule.when) for rule in areas.rules} - {""} == {"reading = 0", "reading > 0"}
+
+
+def test_a_filter_that_keeps_nothing_ends_the_search_only_if_it_stays_on():
+    strict = replace(QUICK, filter=1, weights_only=True)
+    stuck, freed = (revise(DIALS, try_everything(), replace(strict, filtered_share=s)) for s in (1, 0.4))
+    assert freed.after.perf > stuck.after.perf + 0.005
+
+
 def test_equal_neighbours_become_one_rule_and_one_change():
     cells = {"reading <= 0": 1, "0 < reading <= 5": 4, "5 < reading <= 9": 4, "reading > 9": 1}
     merged = merge([Rule(parse_condition(when), weight) for when, weight in cells.items()])
