@@ -7,10 +7,13 @@ commands  start-up, the first run, and every command and the Python API
 """
 
 import argparse
+import io
 import os
 import subprocess
 import tempfile
 import time
+from collections.abc import Callable
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 
 import geopandas as gpd
@@ -18,7 +21,8 @@ import pyogrio
 import speed_towns
 from speed_measuring import Cost, best_of, measure
 
-from agentgen import read_town
+from agentgen import cli, read_town
+from agentgen.running import collect_garbage_seldom
 
 HERE = Path(__file__).parent
 SAMPLES = [HERE.parent / "data" / name for name in ("kotka", "balzers.gpkg", "berlin_mitte.gpkg")]
@@ -32,11 +36,27 @@ def generalising(town: Path, folder: Path, scale: int, *options: object) -> list
     return ["-m", "agentgen", "generalise", town, "--scale", scale, *output, *options]
 
 
-def start_up(folder: Path) -> Cost:
-    """The cost of the warm command on a few buildings."""
-    town = read_town(SAMPLES[0])
-    tiny = speed_towns.save(folder / "tiny.gpkg", town.footprints.polygons[:50], town.barriers.geometries)
-    return best_of(REPEATS + 2, *generalising(tiny, folder, SCALES[0], "--workers", 1))
+def warm_up(folder: Path) -> None:
+    measure(*generalising(SAMPLES[0], folder, SCALES[1]))
+
+
+def least_cpu_s(job: Callable[[], object]) -> float:
+    times = []
+    for _ in range(REPEATS + 1):
+        start = time.process_time()
+        job()
+        times.append(time.process_time() - start)
+    return min(times)
+
+
+def job_s(command: list[object]) -> float:
+    """The CPU time of a command without its start-up: like the yardstick, it is run again in this process."""
+
+    def job() -> None:
+        with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+            cli.app([str(word) for word in command[2:]], standalone_mode=False)
+
+    return least_cpu_s(job)
 
 
 def buildings_of(town: Path) -> tuple[Path, str]:
@@ -51,15 +71,14 @@ def count(town: Path) -> int:
 def yardstick_s(town: Path, folder: Path) -> float:
     """The CPU time in which GeoPandas reads the buildings, simplifies them and writes a GeoPackage."""
     path, layer = buildings_of(town)
-    times = []
-    for _ in range(REPEATS):
+
+    def job() -> None:
         (folder / "yardstick.gpkg").unlink(missing_ok=True)
-        start = time.process_time()
         frame = gpd.read_file(path, layer=layer)
         frame.geometry = frame.simplify(5)
         frame.to_file(folder / "yardstick.gpkg")
-        times.append(time.process_time() - start)
-    return min(times)
+
+    return least_cpu_s(job)
 
 
 def cartagen_s(town: Path, scale: int) -> float:
@@ -89,13 +108,12 @@ def show(label: str, cost: Cost, stages: bool) -> None:
 
 
 def towns(options: argparse.Namespace, folder: Path) -> None:
-    base = start_up(folder)
-    show("start-up, subtracted below", base, False)
+    collect_garbage_seldom()  # as the command does; it helps the yardstick too
+    warm_up(folder)
     for town in options.town:
         for scale in SCALES:
-            yardstick = yardstick_s(town, folder)
-            cost = best_of(REPEATS, *generalising(town, folder, scale, "--workers", 1))
-            net_s = cost.cpu_s - base.cpu_s
+            command = generalising(town, folder, scale, "--workers", 1)
+            cost, yardstick, net_s = measure(*command), yardstick_s(town, folder), job_s(command)
             show(f"{town.stem}, {count(town):,} buildings, 1:{scale:,}", cost, options.stages)
             verdict = (
                 f"    {count(town) / net_s:,.0f} a CPU second; {net_s / yardstick:.1f} times the yardstick"
@@ -106,7 +124,7 @@ def towns(options: argparse.Namespace, folder: Path) -> None:
 
 
 def scaling(options: argparse.Namespace, folder: Path) -> None:
-    start_up(folder)
+    warm_up(folder)
     small = speed_towns.side_by_side(folder / "small.gpkg", options.town, options.buildings // 10)
     large = speed_towns.side_by_side(folder / "large.gpkg", [small], 10 * read_town(small).source_row.size)
     for scale in SCALES:
@@ -120,7 +138,7 @@ def scaling(options: argparse.Namespace, folder: Path) -> None:
 
 
 def shapes(options: argparse.Namespace, folder: Path) -> None:
-    start_up(folder)
+    warm_up(folder)
     for make, size in ((speed_towns.terrace, 5_000), (speed_towns.huts, 50_000)):
         costs = []
         for buildings in (size, 10 * size):
