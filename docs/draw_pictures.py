@@ -25,7 +25,8 @@ VIEWS = {"Balzers": (2_756_080, 1_214_430), "Berlin": (390_800, 5_820_420)}
 """The centre of each row of the README's picture, in the town's CRS."""
 VIEW_M = np.array([720, 520])
 WIDEST_EXAMPLE_MM = 7
-ONE_FOR_ONE = {"shape", "trim", "displace"}
+COUNT_CHANGE = {"shape": 0, "trim": 0, "displace": 0, "remove": -1}
+"""The sign of the change in the number of buildings that an action's example must show."""
 
 
 def draw_before_and_after() -> None:
@@ -81,7 +82,8 @@ def steps() -> Iterator[tuple[str, float, Scene]]:
 def is_plain(action: str, scene: Scene) -> bool:
     """Whether a step concerns a few buildings, leaves them apart, and does one thing."""
     before, after = scene.before, scene.after
-    if not 3 <= len(before) <= 14 or len(after) < 2 or (action in ONE_FOR_ONE and len(before) != len(after)):
+    change = np.sign(len(after) - len(before))
+    if not 3 <= len(before) <= 14 or len(after) < 2 or change != COUNT_CHANGE.get(action, change):
         return False
     west, _, east, _ = square_round(before, scene.mm)
     overlap = shapely.area(after).sum() - shapely.union_all(after).area

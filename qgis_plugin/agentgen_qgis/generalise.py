@@ -18,7 +18,7 @@ class Generalise(Algorithm):
     Buildings are enlarged, simplified, moved, merged and thinned until each can be printed and clears its
     neighbours and the road symbols. The result keeps the attributes of each building's main source.
 
-    The first run takes a few minutes longer, while agentgen compiles its geometry code.
+    The first run takes about a minute longer, while agentgen compiles its geometry code.
     """
 
     title = "Generalise buildings"
