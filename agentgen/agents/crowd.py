@@ -32,6 +32,9 @@ BURIED = -1
 """The `present` of a building that lies inside another, and so takes no part."""
 YIELDING = 2
 """In this many last sweeps the lighter building gives way alone, so that a jam spares the heavier."""
+JAMMED = 0.97
+DEEP_MM = 0.1
+"""Pushing is given up once a sweep leaves that share of the conflicts, and this much for each building."""
 OVERSHOOT = 1.04
 """Pushes aim this far beyond the gap, or a chain of them would take for ever to settle."""
 
@@ -113,8 +116,9 @@ def relax(crowd: Crowd, sweeps: int) -> None:
     movers, bodies, contacts, safe_until = crowd
     for mover in movers:
         mover.stress = 0.0
-    for sweep in range(sweeps + 1):
-        settled = True
+    left, before = sweeps, math.inf
+    while True:
+        missing = 0.0
         for c in range(len(contacts)):
             i, j, one, other, clearance = contacts[c]
             a, b = movers[i], movers[j]
@@ -123,18 +127,20 @@ def relax(crowd: Crowd, sweeps: int) -> None:
             gap, direction = separation(bodies[one], bodies[other], a.shift - b.shift, clearance)
             if gap >= clearance:
                 safe_until[c] = a.travel + b.travel + gap - clearance
-            elif sweep == sweeps:
+            elif left == 0:
                 a.stress, b.stress = a.stress + clearance - gap, b.stress + clearance - gap
             else:
                 push = direction * (clearance * (OVERSHOOT if b.mobility else AMPLE) - gap)
                 share = a.mobility / (a.mobility + b.mobility)
-                if sweep >= sweeps - YIELDING:
+                if left <= YIELDING:
                     share = 1.0 if share >= 0.5 - 1e-6 else 0.0
                 nudge(a, push * share)
                 nudge(b, push * (share - 1))
-                settled = False
-        if settled:
-            break
+                missing += clearance - gap
+        if missing == 0:
+            return
+        jammed = missing > JAMMED * before and missing > (len(movers) - 1) * DEEP_MM
+        left, before = min(left - 1, YIELDING) if jammed else left - 1, missing
 
 
 @helper

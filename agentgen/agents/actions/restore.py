@@ -24,7 +24,7 @@ from agentgen.agents.surroundings import nearest_building, obstacles_near
 from agentgen.compiled import helper, kernel
 from agentgen.geometry.boxes import Box, box_outline, distance_to
 from agentgen.geometry.fences import AMPLE
-from agentgen.geometry.outline import winding
+from agentgen.geometry.outline import no_points, winding
 from agentgen.geometry.points import NOWHERE, Bounds, cross, dot, is_nowhere, length, squared
 from agentgen.structure.site import HOUSE, Site, fenced_off
 
@@ -90,10 +90,14 @@ def _free_spot(site: Site, buildings: list[Building], probe: np.record) -> Box:
     if source.area < HOUSE * limits.area:
         home, leash = source.home, leash_of(site, 1 << probe.structure, limits.width**2)
 
+    tried = no_points()
     for start in STARTS:
         spot = room_for_a_disc(at + street * start * limits.reach, slim.imag * 0.95, obstacles)
         if not squared(spot - home) < (1.1 * leash) ** 2 or fenced_off(site.fences, at, spot):
             continue
+        if True in [squared(spot - other) < (limits.detail / 4) ** 2 for other in tried]:
+            continue
+        tried.append(spot)
         for axis, half in ((source.axis, own), (along, slim), (along * 1j, slim), (street, slim)):
             box = settled(Box(spot, axis, half), obstacles)
             near = squared(box.centre - home) < leash**2 and distance_to(box, at) < SHOWN * limits.reach
