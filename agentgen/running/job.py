@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -14,6 +14,7 @@ import shapely
 
 from agentgen.progress import Progress
 from agentgen.reading import Town
+from agentgen.rules import load_rules
 from agentgen.running.compiling import announcing_compilation
 from agentgen.running.drawing import Task, draw_partition
 from agentgen.running.outcome import SCHEMAS, Checkpoints, Outcome
@@ -28,7 +29,7 @@ from revision.rulebase import RuleBase
 WORTH_WORKERS = 60_000
 """Footprints below which starting workers costs about as much time as it saves."""
 
-_SAMPLE_SIZE = 300
+_SAMPLE_SIZE = 100
 _MOST_THREADS = 4
 
 
@@ -89,6 +90,7 @@ class Job:
         no_barriers = Barriers(np.empty(0, object), np.empty(0), np.empty(0))
         sample = Partition(np.arange(min(_SAMPLE_SIZE, len(self.town.footprint_spool))))
         task = self._task(sample, build_network(no_barriers, self.town.spec, self.scale))
+        task = replace(task, rules=load_rules("basic"))  # which tries every action
         draw_partition(task)
         workers.rehearse(draw_partition, task)
 
