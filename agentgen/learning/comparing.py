@@ -158,7 +158,7 @@ def compare(
     bases = [load_rules(each) for each in ([rules] if isinstance(rules, str) else rules)]
     if not bases:
         raise InputError("Give at least one rule base to compare.")
-    with announcing_compilation(progress), Workers(workers, scheduler) as pool:
+    with Workers(workers, scheduler) as pool, announcing_compilation(progress, assisted=pool.is_automatic):
         groups = read_groups(
             towns, scale=scale, spec=spec, min_structures=min_structures, progress=progress, **options
         )
@@ -172,7 +172,7 @@ def compare(
             runs.append(Run(base, outcome, seconds, int(drawn.forced.sum())))
             if len(errors := drawn.error[drawn.error != ""]):
                 notes.append(f"{len(errors)} groups failed under {base.name} and score 0: {errors[0]}")
-        return Comparison(runs, groups, _bound(groups, cap, pool, progress) if bound else None, notes)
+        return Comparison(runs, groups, find_bound(groups, cap, pool, progress) if bound else None, notes)
 
 
 def _load_kernels(groups: GroupSet, rules: RuleBase) -> None:
@@ -195,7 +195,7 @@ def _timed(groups: GroupSet, rules: RuleBase, progress: Progress) -> tuple[float
     return round(seconds, 3), Outcomes(*map(np.concatenate, zip(*batches, strict=True)))
 
 
-def _bound(groups: GroupSet, cap: int, workers: Workers, progress: Progress) -> Bound:
+def find_bound(groups: GroupSet, cap: int, workers: Workers, progress: Progress) -> Bound:
     states = capped = 0
     for forest in explore_groups(groups, Criteria(), cap, workers, progress):
         states += int(fewest_states(forest).sum())

@@ -27,7 +27,7 @@ from revision.rulebase import RuleBase
 from revision.settings import Settings
 from revision.treefile import is_tree_file, read_trees, write_trees
 
-_LEFT_TO_THE_LAST_STEP = "faults"
+LEFT_TO_THE_LAST_STEP = "faults"
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +115,7 @@ def revise(
     `towns` may also be tree files. `workers` and `scheduler` share the exploration.
     """
     initial, settings, scales = load_rules(rules), settings or Settings(), parse_scales(scale)
-    settings = replace(settings, defects=settings.defects or _LEFT_TO_THE_LAST_STEP)
+    settings = replace(settings, defects=settings.defects or LEFT_TO_THE_LAST_STEP)
     noun = f"groups of {min_structures} or more structures" if min_structures > 1 else "groups"
     logs = [Path(town) for town in listed(towns) if isinstance(town, str | PathLike) and is_tree_file(town)]
     if logs:
@@ -127,7 +127,7 @@ def revise(
         check = Comparison(_runs(revision), None, notes=_unfinished(revision))
         return Revised(revision, check, [log.stem for log in logs], scales, spec, set(logs))
 
-    with announcing_compilation(progress), Workers(workers, scheduler) as pool:
+    with Workers(workers, scheduler) as pool, announcing_compilation(progress, assisted=pool.is_automatic):
         groups = read_groups(
             towns, scale=scales, spec=spec, min_structures=min_structures, progress=progress, **options
         )

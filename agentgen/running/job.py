@@ -56,7 +56,7 @@ class Job:
         footprints = self.town.footprint_spool
         is_worth_it = len(footprints) > WORTH_WORKERS or workers.have_started or not workers.is_automatic
         workers.limit(math.ceil(len(footprints) / self.partition_size) if is_worth_it else 1)
-        with announcing_compilation(progress):
+        with announcing_compilation(progress, assisted=workers.is_automatic):
             progress("partitioning", 0, None)
             workers.start_early()
             threads = min(workers.count, _MOST_THREADS) if workers.is_local else 1
