@@ -55,6 +55,11 @@ class Box:
     def __str__(self) -> str:
         return " and ".join(_write_limits(measure, *self.limits[measure]) for measure in self.limits)
 
+    def holds(self, measures: Mapping[str, np.ndarray]) -> np.ndarray:
+        """Whether each of some states is in the box."""
+        spans = self.limits.items()
+        return np.all([(low < measures[name]) & (measures[name] <= high) for name, (low, high) in spans], 0)
+
     def along(self, measure: str) -> tuple[float, float]:
         return self.limits.get(measure, _EVERYTHING)
 

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from revision.settings import LEAVES
 
 _LEAST_SHARE = 0.03
 """Of the examples' weight, in one leaf."""
+_RARE = 0.1
+"""Of the examples' weight in one area."""
 _ROUNDING_SHARE = 0.01
 """Of a node's examples, that may change sides when its threshold is rounded for the reader."""
 
@@ -34,8 +36,31 @@ def partition(rules: RuleBase, examples: Examples, *, leaves: int = LEAVES) -> A
         boxes = _learn_boxes(names, values, behaviour, examples.weight[rows], leaves)
         boxes = [box.counting(rules.schema.counts) for box in boxes]
         pieces = itertools.product(boxes, rules.actions[action].in_order())
-        areas[action] = [Rule(both, rule.weight) for box, rule in pieces if (both := rule.when & box)]
+        own = [Rule(both, rule.weight) for box, rule in pieces if (both := rule.when & box)]
+        columns = dict(zip(names, values.T, strict=True))
+        counts = [name for name in names if name in rules.schema.counts]
+        areas[action] = [
+            part for rule in own for part in _rare_cases_apart(rule, counts, columns, examples.weight[rows])
+        ]
     return Areas(rules.schema, areas)
+
+
+def _rare_cases_apart(
+    rule: Rule, counts: Sequence[str], columns: Mapping[str, np.ndarray], weight: np.ndarray
+) -> Iterator[Rule]:
+    """Where the action is proposed, cut off the states that have some of what the examples seldom have.
+
+    These keep their weight unless the sample speaks against it. Otherwise they would lose the action
+    along with the common states, and a place where they abound would be left without it.
+    """
+    rest = rule.when
+    for name in counts if rule.weight else ():
+        none, some = (side.counting(counts) for side in rest.split(name, 0))
+        inside = weight * rest.holds(columns)
+        if none and some and inside @ columns[name] <= _RARE * inside.sum():
+            yield Rule(some, rule.weight)
+            rest = none
+    yield Rule(rest, rule.weight)
 
 
 def _learn_boxes(

@@ -67,6 +67,21 @@ def test_a_count_is_cut_only_between_none_and_some():
     assert {str(rule.when) for rule in areas.rules} - {""} == {"reading = 0", "reading > 0"}
 
 
+@pytest.mark.parametrize(("weight", "expected"), [(1, {"reading = 0", "reading > 0"}), (0, {""})])
+def test_a_count_that_the_examples_lack_gets_its_own_area_where_the_action_is_proposed(weight, expected):
+    space = StateSpace(Dials(np.arange(-100, 0)))
+    explore(space, Criteria(), cap=10)
+    examples = build_examples(space.forest, Criteria())
+    rules = try_everything()
+    rules = replace(
+        rules,
+        schema=replace(Dials.schema, counts=frozenset({"reading"})),
+        actions=dict.fromkeys(rules.actions, ActionRules((), weight)),
+    )
+    areas = partition(rules, replace(examples, measures=np.zeros_like(examples.measures)))
+    assert {str(rule.when) for rule in areas.rules} == expected
+
+
 def test_a_filter_that_keeps_nothing_ends_the_search_only_if_it_stays_on():
     strict = replace(QUICK, filter=1, weights_only=True)
     stuck, freed = (revise(DIALS, try_everything(), replace(strict, filtered_share=s)) for s in (1, 0.4))
