@@ -57,12 +57,12 @@ ACTIONS = {
     "shape": _built_in(shape, "unshaped", "density", "terraced", "times_fill"),
     "amalgamate": _built_in(amalgamate, "beside_large", "unshaped", "times_fill"),
     "fill": _built_in(fill, "unshaped", "density", "terraced", "times_shape"),
-    "trim": _built_in(trim, "solid_conflicts", "unshaped"),
-    "typify": _built_in(typify, "houses", "crowded", "ink", "unshaped", "times_displace"),
+    "trim": _built_in(trim, "solid_conflicts", "large_conflicts", "unshaped"),
+    "typify": _built_in(typify, "houses", "crowded", "ink", "unshaped", "solid_conflicts", "times_displace"),
     "displace": _built_in(displace, "faults", "unshaped", "solid_conflicts", "crowded"),
-    "remove": _built_in(remove, "faults", "unshaped", "solid_conflicts", "times_displace"),
-    "restore": _built_in(restore, "unshown", "dropped", "faults"),
-    "darken": _built_in(darken, "pale", "unshown", "faults"),
+    "remove": _built_in(remove, "faults", "unshaped", "solid_conflicts", "times_trim"),
+    "restore": _built_in(restore, "unshown", "dropped", "faults", "times_darken"),
+    "darken": _built_in(darken, "pale", "unshown", "faults", "times_restore"),
 }
 
 

@@ -21,9 +21,9 @@ from agentgen.structure.site import Limits
 
 MAX_ROUNDS = 200
 PLAY = 0.4
-"""Squaring moves a corner by at most this share of the finest detail, or twice that on a second try."""
-NEARLY_SQUARE = 0.6
-"""A shape whose walls agree this well gets the second try."""
+"""Squaring moves a corner by up to this share of the finest detail, and as much more on each further try."""
+NEARLY_SQUARE = (0.6, 0.8)
+"""How well a shape's walls must agree for each further try, if it is not yet square."""
 
 
 @helper
@@ -43,9 +43,7 @@ def fitted(outline: Outline, fences: list[Fence], limits: Limits) -> list[Outlin
             rings, stuck = simplified(shape, limits.detail, fences)
             if not is_nowhere(stuck):
                 rings = _bitten(rings, stuck, limits)
-            elif len(rings) and (
-                squarings == 0 or (squarings == 1 and NEARLY_SQUARE < wall_direction(rings)[1] <= SQUARE)
-            ):
+            elif len(rings) and _worth_squaring(rings, squarings, hemmed):
                 squarings += 1
                 rings = _squared_if_it_stays_wide(
                     rings, squarings * PLAY * limits.detail, hemmed, limits.width
@@ -59,6 +57,16 @@ def fitted(outline: Outline, fences: list[Fence], limits: Limits) -> list[Outlin
             if len(work) > 1 and area_and_centre(work[-2][0])[0] > area_and_centre(part)[0]:
                 work[-2], work[-1] = work[-1], work[-2]  # The largest part has the first claim.
     return parts
+
+
+@helper
+def _worth_squaring(rings: Outline, tries: int, hemmed: bool) -> bool:
+    """A hemmed shape gets one try fewer, since each takes ground from it."""
+    if tries == 0:
+        return True
+    return (
+        tries + hemmed <= len(NEARLY_SQUARE) and NEARLY_SQUARE[tries - 1] < wall_direction(rings)[1] <= SQUARE
+    )
 
 
 @helper

@@ -23,7 +23,7 @@ from agentgen.geometry.outline import (
 from agentgen.geometry.overlay import add_buffer, enclosed, polygons_of
 from agentgen.structure.site import SOLID, Limits
 
-CROOKED = 12.0
+CROOKED = 16.0
 """Under this many times the least area, a shape without right angles may become a rectangle."""
 ROUND = 0.94
 """A circle's area is 1 for its perimeter, a regular octagon's 0.95 and a square's 0.79."""

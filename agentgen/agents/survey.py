@@ -21,6 +21,7 @@ MEASURES = {
     "on_road": "The number of buildings too close to a road or other barrier",
     "crowded": "The number of buildings too close to one of higher rank",
     "solid_conflicts": "The number of solid buildings too close to a road or to each other",
+    "large_conflicts": "The number of large buildings that cannot be printed as they are",
     "beside_large": "The number of buildings too close to a large one",
     "houses": "The number of buildings drawn as symbols, under twice the least area",
     "unshown": "The number of footprints with no printable building within reach",
@@ -86,6 +87,7 @@ def _count_faults(site: Site, buildings: list[Building], rows: np.ndarray, recor
             record.on_road += trouble.road > 0
             record.crowded += trouble.crowded > 0
             record.solid_conflicts += solid and trouble.road + trouble.by_solid > 0
+            record.large_conflicts += b.area >= LARGE * limits.area
             record.beside_large += trouble.by_large
 
 

@@ -14,7 +14,7 @@ MAX_BYTES = 2**20
 _LEGEND = """\
 In each state of a group of buildings, the rules give every action a weight from 0 (never tried) to
 5 (tried first). An action's own `weight` holds where none of its rules does, and is 0 if left out.
-A rule reads: { when = "faults > 0 and 1 <= illegible < 5", weight = 3 }
+A rule reads: { when = "faults > 0 and 1 <= crowded < 5", weight = 3 }
 
 [validity]
   min_gain         The search goes on from a state that beats its parent by this much.

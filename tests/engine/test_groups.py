@@ -114,6 +114,24 @@ def test_restoring_finds_room_for_a_smaller_house():
     assert house.distance(ROAD) >= 8.75
 
 
+def test_restoring_fills_a_pocket_between_roads_in_which_no_rectangle_fits():
+    # The roads leave a right triangle with sides of 16 m. Its largest rectangle is 64 m², of 100 needed.
+    side = 16 + 8.75 * (2 + 2**0.5)
+    ring = shapely.LinearRing([(0, 0), (side, 0), (0, side)])
+    houses = [box(3, 3, 13, 13), box(15, 3, 25, 13), box(3, 15, 13, 25)]
+    _, [pocket] = after(groups_of(houses, [shapely.LineString(ring)]), "shape", "remove", "restore")
+    assert len(pocket.exterior.coords) == 4
+    assert pocket.area == pytest.approx(16**2 / 2, rel=0.02)
+    assert pocket.distance(ring) >= 8.75
+
+
+def test_a_thin_building_whose_centre_shifts_as_it_loses_a_tail_is_still_in_its_place():
+    shed = shapely.union(box(0, 30, 200, 40), box(200, 30, 320, 32))
+    satisfaction, [drawn] = after(groups_of([shed]), "shape")
+    assert shed.centroid.distance(drawn.centroid) > 12.5
+    assert satisfaction > 0.8
+
+
 def test_darkening_grows_typified_houses_towards_the_area_that_they_stand_for():
     row = [box(12.5 * k, 50, 12.5 * k + 12, 64) for k in range(8)]
     pale, dark = (sum(shapely.area(after(groups_of(row), "typify", *more)[1])) for more in ((), ("darken",)))

@@ -41,7 +41,7 @@ def _merge(scene: Scene, drawings: Drawings, filling: bool) -> Drawings:
         site, buildings = unpack(scene, drawings, i)
         child, taken, distance = no_buildings(), 0, (FILL if filling else JOIN) * site.limits.gap
         crammed = scene.groups[drawings.states[i].group].density > CRAMMED
-        for members in _close_sets(site, scene.sources, distance, filling):
+        for members in _close_sets(site, scene.sources, distance, filling, filling and crammed):
             if not _worth_merging(site, buildings, members, filling):
                 continue
             for part in _closed(site, scene.sources, members, distance / 2):
@@ -56,7 +56,7 @@ def _merge(scene: Scene, drawings: Drawings, filling: bool) -> Drawings:
 
 
 @helper
-def _close_sets(site: Site, sources: np.ndarray, distance: float, filling: bool) -> list[int]:
+def _close_sets(site: Site, sources: np.ndarray, distance: float, filling: bool, crammed: bool) -> list[int]:
     """The sets of structures linked by gaps under `distance`. Unless filling, a link needs a large one."""
     structures = site.structures
     outlines = [sources[s.start : s.stop] for s in structures]
@@ -66,7 +66,7 @@ def _close_sets(site: Site, sources: np.ndarray, distance: float, filling: bool)
         for t in range(len(structures) if filling or one.area >= LARGE * site.limits.area else 0):
             other = structures[t]
             if other.kind == one.kind and sets[s] != sets[t] and within(bounds[s], bounds[t], distance):
-                askew = not filling and abs(cross(one.axis, other.axis) * dot(one.axis, other.axis)) > ASKEW
+                askew = not crammed and abs(cross(one.axis, other.axis) * dot(one.axis, other.axis)) > ASKEW
                 if crowding(outlines[t], bounds[t], outlines[s], distance / 4 if askew else distance):
                     joined = sets[s] | sets[t]
                     sets = [joined if members & joined else members for members in sets]

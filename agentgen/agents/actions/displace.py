@@ -46,7 +46,7 @@ def _settle(scene: Scene, drawings: Drawings, removing: bool) -> Drawings:
         crowd = gather_crowd(site, buildings)
         relax(crowd, 1)
         keep_rows_in_line(site, buildings, crowd)
-        relax(crowd, SWEEPS // 2 if removing else SWEEPS)
+        relax(crowd, SWEEPS)
         if removing:
             _thin_out(site, buildings, crowd)
         buildings = scattered(site, buildings, crowd)

@@ -8,8 +8,10 @@ from agentgen.agents.building import (
     ENLARGED,
     RECTANGLE,
     RESTORED,
+    TRIMMED,
     UNKNOWN,
     Building,
+    anchor,
     box_of,
     building,
     descending,
@@ -18,13 +20,13 @@ from agentgen.agents.building import (
     leash_of,
 )
 from agentgen.agents.drawings import Drawings, Scene, pack, unpack
-from agentgen.agents.placing import room_for_a_disc, settled
+from agentgen.agents.placing import pocket, room_for_a_disc, settled
 from agentgen.agents.shaping import legible_box
 from agentgen.agents.surroundings import nearest_building, obstacles_near
 from agentgen.compiled import helper, kernel
 from agentgen.geometry.boxes import Box, box_outline, distance_to
 from agentgen.geometry.fences import AMPLE
-from agentgen.geometry.outline import no_points, winding
+from agentgen.geometry.outline import as_outline, nearest_point, no_points, winding
 from agentgen.geometry.points import NOWHERE, Bounds, cross, dot, is_nowhere, length, squared
 from agentgen.structure.site import HOUSE, Site, fenced_off
 
@@ -32,6 +34,8 @@ SHOWN = 0.99
 """A probe counts as shown within this share of the reach."""
 LEAN = 2.0
 """A neighbour up to this many times the reach away may be lengthened to show a probe."""
+WORTH_A_POCKET = 1.2
+"""A shape with odd angles is drawn only if it shows this many times the least area of what was built."""
 STARTS = (0j, 0.7 + 0j, -0.7 + 0j, 0.7j, -0.7j, 0.6 + 0.6j, -0.6 + 0.6j, 0.6 - 0.6j, -0.6 - 0.6j)
 
 
@@ -47,7 +51,7 @@ def restore(scene: Scene, drawings: Drawings) -> Drawings:
         bounds = [b.bounds for b in buildings]
         wanting = [p for p in range(len(site.probes)) if _wants_a_house(site, buildings, bounds, drawn, p)]
         weights = [site.probes[p].area * min(site.probes[p].importance, 1e12) for p in wanting]
-        for w in descending(weights):
+        for w in descending(weights) * 2:  # Twice, since a neighbour that has leant over may lean again.
             probe = site.probes[wanting[w]]
             tried = True in [squared(probe.at - p) < (limits.detail / 2) ** 2 for p in failed]
             if tried or not _wants_a_house(site, buildings, bounds, drawn, wanting[w]):
@@ -55,10 +59,15 @@ def restore(scene: Scene, drawings: Drawings) -> Drawings:
             box = _free_spot(site, buildings, probe)
             if not is_nowhere(box.centre):
                 house = drawn_anew(site, box_outline(box), 1 << probe.structure, RESTORED | RECTANGLE)
+            elif _neighbour_leans_over(site, buildings, bounds, probe.at):
+                continue
+            else:
+                house = _filled_pocket(site, buildings, bounds, probe)
+            if house.area > 0:
                 buildings.append(house)
                 bounds.append(house.bounds)
                 drawn |= house.members
-            elif not _neighbour_leans_over(site, buildings, bounds, probe.at):
+            else:
                 failed.append(probe.at)
         children.append(buildings)
     return pack(drawings, children)
@@ -108,18 +117,51 @@ def _free_spot(site: Site, buildings: list[Building], probe: np.record) -> Box:
 
 
 @helper
+def _filled_pocket(site: Site, buildings: list[Building], bounds: list[Bounds], probe: np.record) -> Building:
+    """A building in the shape of the room between roads, if that shows enough. Otherwise it has no area."""
+    limits, at, radius = site.limits, probe.at, 2 * site.limits.reach
+    obstacles = obstacles_near(site, buildings, -1, at, radius)
+    spot = room_for_a_disc(at, 0.4 * limits.width, obstacles)
+    if squared(spot - at) < radius**2 / 2 and not fenced_off(site.fences, at, spot):
+        frame = Box(at, site.structures[probe.structure].axis, complex(radius, radius) * 0.7)
+        outline = pocket(frame, spot, obstacles, limits)
+        if len(outline) and True not in [winding(b.outline, spot) != 0 for b in buildings]:
+            house, gain = drawn_anew(site, outline, 1 << probe.structure, RESTORED | TRIMMED), 0.0
+            for other in site.probes:
+                if squared(nearest_point(outline, other.at) - other.at) < limits.reach**2:
+                    gain += other.area * (nearest_building(buildings, bounds, other.at, limits.reach)[0] < 0)
+            near = squared(house.centre - house.home) < (SHOWN * limits.reach) ** 2
+            if (
+                gain >= WORTH_A_POCKET * limits.area
+                and near
+                and not is_nowhere(anchor(site, outline, house.members))
+            ):
+                return house
+    return Building(as_outline(no_points()), 0, 0, at, UNKNOWN, 0.0, at, Bounds(at, at))
+
+
+@helper
 def _neighbour_leans_over(site: Site, buildings: list[Building], bounds: list[Bounds], at: complex) -> bool:
+    """Whether the spot was unshown, and one of the rectangles round it could be made to show it."""
+    reach = SHOWN * site.limits.reach
+    if nearest_building(buildings, bounds, at, reach)[0] < 0:
+        for k in range(len(buildings)):
+            near = is_box(buildings[k].outline) and distance_to(box_of(buildings[k]), at) < LEAN * reach
+            if near and _lengthened(site, buildings, k, at):
+                bounds[k] = buildings[k].bounds
+                return True
+    return False
+
+
+@helper
+def _lengthened(site: Site, buildings: list[Building], k: int, at: complex) -> bool:
     """Lengthen a rectangle that nearly shows a spot until it does, slimming it if need be."""
-    limits, reach = site.limits, SHOWN * site.limits.reach
-    k, gap = nearest_building(buildings, bounds, at, LEAN * reach)
-    if k < 0 or gap < reach * reach or not is_box(buildings[k].outline):
-        return False
-    b, box = buildings[k], box_of(buildings[k])
+    limits, reach, b, box = site.limits, SHOWN * site.limits.reach, buildings[k], box_of(buildings[k])
     local = (at - box.centre) * box.axis.conjugate()
     if abs(local.real) - box.half.real < abs(local.imag) - box.half.imag:
         box = Box(box.centre, box.axis * 1j, complex(box.half.imag, box.half.real))
     side = box.axis * math.copysign(1.0, dot(at - box.centre, box.axis))
-    extra = 1.15 * (math.sqrt(gap) - reach) + 0.01
+    extra = 1.15 * (distance_to(box, at) - reach) + 0.01
     obstacles = obstacles_near(site, buildings, k, box.centre, length(box.half) + 1.5 * reach)
     for across in (box.half.imag, max(limits.width * AMPLE / 2, 0.75 * box.half.imag)):
         half = complex(box.half.real + extra / 2, across)
@@ -127,6 +169,5 @@ def _neighbour_leans_over(site: Site, buildings: list[Building], bounds: list[Bo
         near = squared(longer.centre - b.home) < reach * reach and distance_to(longer, at) < reach
         if near and distance_to(longer, b.centre) == 0 and 4 * half.real * across >= limits.area:
             buildings[k] = building(box_outline(longer), b.members, b.done | ENLARGED, b.home, UNKNOWN)
-            bounds[k] = buildings[k].bounds
             return True
     return False

@@ -1,6 +1,6 @@
 """Generalise the members: each building agent mends its own shape."""
 
-from agentgen.agents.building import UNKNOWN, building, drawn_anew, no_buildings
+from agentgen.agents.building import UNKNOWN, drawn_anew, no_buildings
 from agentgen.agents.drawings import Drawings, Scene, pack, unpack
 from agentgen.agents.shaping import shaped
 from agentgen.compiled import kernel
@@ -24,9 +24,6 @@ def reshape(scene: Scene, drawings: Drawings, only_new: bool) -> Drawings:
                 continue
             parts, done = shaped(b.outline, site.limits)
             for part in parts:
-                if len(parts) == 1:
-                    child.append(building(part, b.members, b.done | done, b.home, UNKNOWN))
-                else:
-                    child.append(drawn_anew(site, part, b.members, b.done | done))
+                child.append(drawn_anew(site, part, b.members, b.done | done, b.centre - b.home))
         children.append(child)
     return pack(drawings, children)
