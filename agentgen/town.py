@@ -14,12 +14,11 @@ class Footprints:
     """A positive weight each: 1 is ordinary, and infinity means "never remove"."""
     kind: np.ndarray
     """An integer each. Footprints of different kinds are never merged."""
+    feature: np.ndarray
+    """An integer each, which the parts of one input feature share."""
 
     def __len__(self) -> int:
         return len(self.polygons)
-
-    def take(self, rows: np.ndarray) -> "Footprints":
-        return Footprints(self.polygons[rows], self.importance[rows], self.kind[rows])
 
 
 @dataclass(frozen=True)

@@ -79,7 +79,7 @@ def _trace(scene: Scene, drawings: Drawings, links: np.ndarray) -> int:
     for i in range(len(drawings.states)):
         site, buildings = unpack(scene, drawings, i)
         reach, bounds = site.limits.reach, [b.bounds for b in buildings]
-        sole = [-1 for _ in buildings]  # The one footprint linked so far, or -2 for several.
+        sole = [-1 for _ in buildings]  # The one feature linked so far, or -2 for several.
         for probe in site.probes:
             nearest, least, shown = -1, math.inf, False
             for k in range(len(buildings)):
@@ -92,14 +92,14 @@ def _trace(scene: Scene, drawings: Drawings, links: np.ndarray) -> int:
                         nearest, least = k, gap
             count = _link(links, count, probe, base + nearest if nearest >= 0 else -1, probe.area, shown)
             if nearest >= 0:
-                sole[nearest] = probe.footprint if sole[nearest] in (-1, probe.footprint) else -2
+                sole[nearest] = probe.feature if sole[nearest] in (-1, probe.feature) else -2
         # A part of a terrace stands for the houses beside it too, even if another part is nearer to them.
         for k in range(len(buildings)):
             for _ in range(2):
                 p = _nearest_probe(site, buildings[k], sole[k]) if sole[k] != -2 else -1
                 if p >= 0:
                     count = _link(links, count, site.probes[p], base + k, 0.0, True)
-                    sole[k] = site.probes[p].footprint if sole[k] == -1 else -2
+                    sole[k] = site.probes[p].feature if sole[k] == -1 else -2
         base += len(buildings)
     return count
 
@@ -114,11 +114,11 @@ def _link(links: np.ndarray, count: int, probe: np.record, building: int, area: 
 
 @helper
 def _nearest_probe(site: Site, b: Building, skip: int) -> int:
-    """The probe of the building's members that is nearest to it, other than the footprint `skip`'s."""
+    """The probe of the building's members that is nearest to it, other than the feature `skip`'s."""
     found, least = -1, math.inf
     for p in range(len(site.probes)):
         probe = site.probes[p]
-        if b.members >> probe.structure & 1 and probe.footprint != skip:
+        if b.members >> probe.structure & 1 and probe.feature != skip:
             point = nearest_point(b.outline, probe.at)
             gap = squared(point - probe.at) + (1e6 if fenced_off(site.fences, probe.at, point) else 0.0)
             if gap < least:

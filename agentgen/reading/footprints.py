@@ -39,7 +39,9 @@ def geometry_chunks(features: Features) -> Iterator[Chunk]:
 
 def to_footprints(table: pa.Table) -> Footprints:
     polygons = shapely.from_wkb(table["polygon"].to_numpy())
-    return Footprints(polygons, table["importance"].to_numpy().copy(), table["kind"].to_numpy().copy())
+    return Footprints(
+        polygons, *(table[name].to_numpy().copy() for name in ("importance", "kind", "source_row"))
+    )
 
 
 def make_footprints(

@@ -1,5 +1,6 @@
 """Read a town: the one way in for every command and for the Python API."""
 
+from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -87,6 +88,8 @@ def read_town(
     """
     for name in options.keys() - ReadOptions.__annotations__:
         raise TypeError(f"There is no option '{name}'. {suggestion(name, ReadOptions.__annotations__)}")
+    if not isinstance(options.get("barriers"), Mapping | None):
+        raise TypeError("Give `barriers` by name: {'water': lakes}, or {'water': None} for the town's layer.")
     spec = load_specification(spec)
     given_crs, working_crs = parse_crs(options.get("crs")), parse_crs(options.get("working_crs"))
     notes: list[str] = []

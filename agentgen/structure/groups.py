@@ -80,6 +80,7 @@ def find_groups(footprints: Footprints, network: Network, *, blocks: np.ndarray 
     block[owner] = fragments.block
     probes, fragment = place_probes(fragments, 1.25 * math.sqrt(limits.area))
     probes["structure"], probes["importance"] = owner[fragment], footprints.importance[probes["footprint"]]
+    probes["feature"] = footprints.feature[probes["footprint"]]
     # Footprints may overlap, so their probes share out the structure's area rather than add up their own.
     probes["area"] *= (structures["area"] / np.bincount(probes["structure"], probes["area"]))[
         probes["structure"]

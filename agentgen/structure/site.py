@@ -36,6 +36,7 @@ PROBE = np.dtype(
         ("importance", "f8"),
         ("structure", "i8"),  # Counted within the group.
         ("footprint", "i8"),
+        ("feature", "i8"),
     ]
 )
 """A point in a footprint. Probes tell what a drawing shows, and where a group's territory lies."""

@@ -23,12 +23,12 @@ ROAD = shapely.LineString([(-500, 0), (500, 0)])
 
 
 def groups_of(buildings, barriers=(ROAD,), scale=25_000):
-    count = len(barriers)
+    count, rows = len(barriers), np.arange(len(buildings))
     network = build_network(
         Barriers(np.array(barriers, object), np.full(count, 0.5), np.full(count, 0.1)), Specification(), scale
     )
     return find_groups(
-        Footprints(np.array(buildings), np.ones(len(buildings)), np.zeros(len(buildings), int)), network
+        Footprints(np.array(buildings), np.ones(len(rows)), np.zeros_like(rows), rows), network
     )
 
 

@@ -66,7 +66,9 @@ def assert_same(path, expected, name):
 def test_generalise_gives_the_layers_of_the_command_line(qgis, tmp_path):
     outputs = {name: tmp_path / f"{name}.gpkg" for name in ("OUTPUT", "LINEAGE", "BUILT_UP")}
     water, report = f"{TOWN}|layername=water", tmp_path / "a $report; x.html"
-    qgis.process("generalise", **LAYERS, BARRIERS=water, SCALE=50_000, RULES="expert", REPORT=report, **outputs)
+    qgis.process(
+        "generalise", **LAYERS, BARRIERS=water, SCALE=50_000, RULES="expert", REPORT=report, **outputs
+    )
     expected = tmp_path / "expected.gpkg"
     run("generalise", TOWN, "--barrier=water", "-s50k", "--rules=expert", "-o", expected)
     for path, name in zip(outputs.values(), ("buildings", "lineage", "built_up"), strict=True):
@@ -114,7 +116,10 @@ def test_bad_input_gives_the_message_of_the_command(qgis, tmp_path):
 
 
 def test_what_only_a_running_qgis_can_do(qgis, tmp_path):
-    town, script = save_town(tmp_path / "town.gpkg", houses(n=range(6))), Path(__file__).with_name("in_qgis.py")
+    town, script = (
+        save_town(tmp_path / "town.gpkg", houses(n=range(6))),
+        Path(__file__).with_name("in_qgis.py"),
+    )
     done = qgis.start("python3", script, qgis.plugins, COMMAND, town, TOWN)
     assert done.returncode == 0, done.stderr
     seen = json.loads(done.stdout)

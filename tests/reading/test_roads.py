@@ -94,3 +94,8 @@ def test_an_openstreetmap_extract_is_a_town(tmp_path):
     assert set(result.buildings["name"]) == {"Käpy"}
     assert "footway 1, tunnel 1" in result.summary.notes[0]
     assert len(read_town(tmp_path / "town.osm.pbf", barriers={"waterways": None}).barriers.geometries) == 2
+
+
+def test_barriers_without_names_are_refused():
+    with pytest.raises(TypeError, match="by name"):
+        read_town(DATA / "kotka", barriers=["water"])

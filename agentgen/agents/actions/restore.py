@@ -11,7 +11,6 @@ from agentgen.agents.building import (
     TRIMMED,
     UNKNOWN,
     Building,
-    anchor,
     box_of,
     building,
     descending,
@@ -26,7 +25,7 @@ from agentgen.agents.surroundings import nearest_building, obstacles_near
 from agentgen.compiled import helper, kernel
 from agentgen.geometry.boxes import Box, box_outline, distance_to
 from agentgen.geometry.fences import AMPLE
-from agentgen.geometry.outline import as_outline, nearest_point, no_points, winding
+from agentgen.geometry.outline import Outline, as_outline, nearest_point, no_points, winding
 from agentgen.geometry.points import NOWHERE, Bounds, cross, dot, is_nowhere, length, squared
 from agentgen.structure.site import HOUSE, Site, fenced_off
 
@@ -123,21 +122,29 @@ def _filled_pocket(site: Site, buildings: list[Building], bounds: list[Bounds], 
     obstacles = obstacles_near(site, buildings, -1, at, radius)
     spot = room_for_a_disc(at, 0.4 * limits.width, obstacles)
     if squared(spot - at) < radius**2 / 2 and not fenced_off(site.fences, at, spot):
-        frame = Box(at, site.structures[probe.structure].axis, complex(radius, radius) * 0.7)
-        outline = pocket(frame, spot, obstacles, limits)
+        source = site.structures[probe.structure]
+        outline = pocket(Box(at, source.axis, complex(radius, radius) * 0.7), spot, obstacles, limits)
         if len(outline) and True not in [winding(b.outline, spot) != 0 for b in buildings]:
-            house, gain = drawn_anew(site, outline, 1 << probe.structure, RESTORED | TRIMMED), 0.0
-            for other in site.probes:
-                if squared(nearest_point(outline, other.at) - other.at) < limits.reach**2:
-                    gain += other.area * (nearest_building(buildings, bounds, other.at, limits.reach)[0] < 0)
-            near = squared(house.centre - house.home) < (SHOWN * limits.reach) ** 2
-            if (
-                gain >= WORTH_A_POCKET * limits.area
-                and near
-                and not is_nowhere(anchor(site, outline, house.members))
-            ):
+            members, gain = _newly_shown(site, buildings, bounds, outline, source.kind)
+            house = drawn_anew(site, outline, members, RESTORED | TRIMMED)
+            if gain >= WORTH_A_POCKET * limits.area and squared(house.centre - house.home) < limits.reach**2:
                 return house
     return Building(as_outline(no_points()), 0, 0, at, UNKNOWN, 0.0, at, Bounds(at, at))
+
+
+@helper
+def _newly_shown(
+    site: Site, buildings: list[Building], bounds: list[Bounds], outline: Outline, kind: int
+) -> tuple[int, float]:
+    """The structures of one kind, and the built area, that only this outline would show."""
+    members, area, reach = 0, 0.0, site.limits.reach
+    for probe in site.probes:
+        point = nearest_point(outline, probe.at)
+        near = squared(point - probe.at) < reach * reach and site.structures[probe.structure].kind == kind
+        new = near and nearest_building(buildings, bounds, probe.at, reach)[0] < 0
+        if new and not fenced_off(site.fences, probe.at, point):
+            members, area = members | 1 << probe.structure, area + probe.area
+    return members, area
 
 
 @helper
