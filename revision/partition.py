@@ -38,7 +38,8 @@ def partition(rules: RuleBase, examples: Examples, *, leaves: int = LEAVES) -> A
         pieces = itertools.product(boxes, rules.actions[action].in_order())
         own = [Rule(both, rule.weight) for box, rule in pieces if (both := rule.when & box)]
         columns = dict(zip(names, values.T, strict=True))
-        counts = [name for name in names if name in rules.schema.counts]
+        # An action without rules holds no knowledge to protect, and more areas would only slow the search.
+        counts = [name for name in names if name in rules.schema.counts and rules.actions[action].rules]
         areas[action] = [
             part for rule in own for part in _rare_cases_apart(rule, counts, columns, examples.weight[rows])
         ]

@@ -16,7 +16,7 @@ from revision.merging import changes, merge
 from revision.partition import partition
 from revision.perf import Outcome, perf
 from revision.reviser import revise
-from revision.rulebase import ActionRules, Criteria, Rule, parse_rules
+from revision.rulebase import ActionRules, Criteria, Rule, RuleBase, parse_rules
 from revision.search import METHODS
 from revision.settings import Settings
 from revision.space import StateSpace
@@ -67,19 +67,19 @@ def test_a_count_is_cut_only_between_none_and_some():
     assert {str(rule.when) for rule in areas.rules} - {""} == {"reading = 0", "reading > 0"}
 
 
-@pytest.mark.parametrize(("weight", "expected"), [(1, {"reading = 0", "reading > 0"}), (0, {""})])
-def test_a_count_that_the_examples_lack_gets_its_own_area_where_the_action_is_proposed(weight, expected):
-    space = StateSpace(Dials(np.arange(-100, 0)))
+@pytest.mark.parametrize(
+    ("weight", "parts"), [(1, ["x > 0.5 and y > 0", "x > 0.5 and y = 0"]), (0, ["x > 0.5"])]
+)
+def test_a_count_that_the_examples_lack_gets_its_own_area_where_a_rule_proposes_the_action(weight, parts):
+    space = StateSpace(Scrambled(5, actions="a"))
     explore(space, Criteria(), cap=10)
     examples = build_examples(space.forest, Criteria())
-    rules = try_everything()
-    rules = replace(
-        rules,
-        schema=replace(Dials.schema, counts=frozenset({"reading"})),
-        actions=dict.fromkeys(rules.actions, ActionRules((), weight)),
+    schema = replace(space.schema, counts=frozenset({"y"}))
+    rules = RuleBase(
+        "test", schema, {"a": ActionRules((Rule(parse_condition("x > 0.5"), weight),), 0)}, Criteria()
     )
-    areas = partition(rules, replace(examples, measures=np.zeros_like(examples.measures)))
-    assert {str(rule.when) for rule in areas.rules} == expected
+    areas = partition(rules, replace(examples, measures=examples.measures * [1, 0]), leaves=1)
+    assert [str(rule.when) for rule in areas.rules] == [*parts, ""]
 
 
 def test_a_filter_that_keeps_nothing_ends_the_search_only_if_it_stays_on():
