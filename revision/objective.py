@@ -10,9 +10,9 @@ from revision.perf import perf
 from revision.rulebase import Criteria
 from revision.settings import BALANCE
 
-_SUBTREES = 12
+_SUBTREES = 24
 """For each tree, on average."""
-_SUBTREE_DEPTH = 3
+_SUBTREE_DEPTH = 5
 _SUBTREE_SHARE = 0.7
 _CHANGE_COST = 0.01
 """For each weight or criterion that differs from the initial one, as a share of the balance."""

@@ -33,7 +33,7 @@ SHOWN = 0.99
 """A probe counts as shown within this share of the reach."""
 LEAN = 2.0
 """A neighbour up to this many times the reach away may be lengthened to show a probe."""
-WORTH_A_POCKET = 1.2
+WORTH_A_POCKET = 1.5
 """A shape with odd angles is drawn only if it shows this many times the least area of what was built."""
 STARTS = (0j, 0.7 + 0j, -0.7 + 0j, 0.7j, -0.7j, 0.6 + 0.6j, -0.6 + 0.6j, 0.6 - 0.6j, -0.6 - 0.6j)
 
