@@ -130,7 +130,7 @@ def scaling(options: argparse.Namespace, folder: Path) -> None:
     for scale in SCALES:
         costs = []
         for town, workers in ((small, []), (large, []), (large, ["--workers", 1])):
-            costs.append(measure(*generalising(town, folder, scale, *workers)))
+            costs.append(best_of(2, *generalising(town, folder, scale, *workers)))
             cores = "one core" if workers else f"{os.cpu_count()} cores"
             show(f"{count(town):,} buildings, 1:{scale:,}, {cores}", costs[-1], options.stages)
         print(f"    ten times the buildings: {costs[1].wall_s / costs[0].wall_s:.1f} times the wall time")
@@ -197,7 +197,7 @@ def main() -> None:
     parser.add_argument("--stages", action="store_true", help="give the figures by stage too")
     parser.add_argument("--no-cartagen", action="store_true")
     parser.add_argument("--buildings", type=int, default=1_000_000, help="the larger size for scaling")
-    options = parser.parse_args()
+    options = parser.parse_intermixed_args()
     with tempfile.TemporaryDirectory() as folder:
         parts[options.part](options, Path(folder))
 

@@ -14,9 +14,11 @@ from pathlib import Path
 
 import numpy as np
 
-from agentgen import compare, read_town
+from agentgen import read_town
+from agentgen.learning.comparing import find_bound
 from agentgen.learning.exploring import explore_groups
 from agentgen.learning.groups import read_groups
+from agentgen.learning.revising import LEFT_TO_THE_LAST_STEP
 from agentgen.progress import silent
 from agentgen.rules import load_rules
 from agentgen.running.workers import Workers
@@ -24,15 +26,16 @@ from revision.areas import Areas
 from revision.cycle import Cycle, solve
 from revision.forest import Forest, concatenate
 from revision.landscape import replay
+from revision.perf import Outcome
 from revision.reviser import Revision, revise
-from revision.rulebase import Criteria
+from revision.rulebase import Criteria, RuleBase
 from revision.settings import CAP, LEAST_HELD_OUT, Settings
 from revision.space import StateSpace
 
 DATA = Path(__file__).parents[1] / "data"
 SCALE = 50_000
 STARTS = ("basic", "expert")
-PAPER = Settings(sample=50, held_out=LEAST_HELD_OUT, weights_only=True)
+PAPER = Settings(sample=50, held_out=LEAST_HELD_OUT, weights_only=True, defects=LEFT_TO_THE_LAST_STEP)
 VARIANTS = {
     "weights only": PAPER,
     "weights only, no subtrees": replace(PAPER, subtrees=False),
@@ -42,14 +45,21 @@ FILTERS = {"no filter": None, "0.1": 0.1, "0.5": 0.5}
 
 
 class Experiment:
-    def __init__(self, learn: Path, test: list[Path], seeds: int) -> None:
+    def __init__(self, learn: Path, test: list[Path], groups: int, seeds: int) -> None:
         self.learn, self.test, self.seeds = read_town(learn), [read_town(town) for town in test], seeds
         self.groups = read_groups(self.learn, scale=SCALE)
+        others = read_groups(self.test, scale=SCALE)
+        self.test_groups = others.take(np.random.default_rng(0).permutation(len(others))[:groups])
         self._trees = cache(self._explore)
         self._revision = cache(self._revise)
 
     def revisions(self, start: str, settings: Settings) -> list[Revision]:
         return [self._revision(start, replace(settings, seed=seed)) for seed in range(self.seeds)]
+
+    def live(self, rules: RuleBase) -> list[float]:
+        """Mean satisfaction, mean states and Perf on the test groups."""
+        found = solve(self.test_groups.problem(), rules)
+        return list(Outcome(found.satisfaction, found.states).summary().values())
 
     def _revise(self, start: str, settings: Settings) -> Revision:
         problem, rules = self.groups.problem(), load_rules(start)
@@ -66,21 +76,24 @@ def spread(values: np.ndarray, style: str) -> str:
 
 def table(experiment: Experiment) -> None:
     """The candidates are tested as the search leaves them, with no check on held-out groups."""
-    initial = compare(experiment.test, STARTS, scale=SCALE, bound=True)
-    print(f"{len(initial)} test groups. Means (least to most) of {experiment.seeds} seeds. {initial.bound}\n")
+    test = experiment.test_groups
+    bound = find_bound(test, CAP, Workers(1), silent)
+    print(f"{len(test)} test groups. Means (least to most) of {experiment.seeds} seeds.")
+    print("The bound is {:.1f} states, and {} trees met the cap.\n".format(*bound))
     print("| Rules | Satisfaction | States | Times fewer | Perf |\n|---|---|---|---|---|")
-    for start, run in zip(STARTS, initial.runs, strict=True):
-        before = run.outcome.summary()
-        print("| `{}` | {satisfaction:.4f} | {states:.1f} | | {perf:.4f} |".format(start, **before))
+    for start in STARTS:
+        before = experiment.live(load_rules(start))
+        print("| `{}` | {:.4f} | {:.1f} | | {:.4f} |".format(start, *before))
         for name, settings in VARIANTS.items():
-            candidates = [revision.candidate for revision in experiment.revisions(start, settings)]
-            runs = compare(experiment.test, candidates, scale=SCALE).runs
-            satisfaction, states, perf = np.array([list(run.outcome.summary().values()) for run in runs]).T
+            after = np.array(
+                [experiment.live(each.candidate) for each in experiment.revisions(start, settings)]
+            )
+            satisfaction, _, perf = (after - before).T
             cells = (
-                spread(satisfaction - before["satisfaction"], "+.4f"),
-                spread(states, ".1f"),
-                f"{before['states'] / states.mean():.1f}",
-                spread(perf - before["perf"], "+.4f"),
+                spread(satisfaction, "+.4f"),
+                spread(after[:, 1], ".1f"),
+                f"{before[1] / after[:, 1].mean():.1f}",
+                spread(perf, "+.4f"),
             )
             print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
@@ -140,11 +153,12 @@ def main() -> None:
     parser.add_argument("--learn", type=Path, default=DATA / "balzers.gpkg")
     parser.add_argument("--test", type=Path, nargs="+", default=[DATA / "kotka", DATA / "berlin_mitte.gpkg"])
     parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--groups", type=int, default=500, help="the most test groups, drawn at random")
     parser.add_argument("--picture", type=Path, default=Path("convergence.png"))
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - {"table", "figure", "speed"}:
         parser.error(f"unknown part {unknown.pop()}")
-    experiment = Experiment(arguments.learn, arguments.test, arguments.seeds)
+    experiment = Experiment(arguments.learn, arguments.test, arguments.groups, arguments.seeds)
     if "table" in arguments.parts:
         table(experiment)
     if "figure" in arguments.parts:
